@@ -40,13 +40,10 @@ template <typename Float> HAL_INLINE Float hal_observe(hal_state &s, Float value
                 s.segments++;                                                                      \
                 switch (turn.point) {                                                              \
                 default:                                                                           \
-                    goto give_back;
+                    hal_give_back();
 
 #define HAL_END_UNIT                                                                               \
     }                                                                                              \
-    give_back:                                                                                     \
-    s.suspect = 1;                                                                                 \
-    s.point = HAL_NO_POINT;                                                                        \
     }                                                                                              \
     yield:                                                                                         \
     turn.point = hal_next_point<HAL_POINT_BITS>(s);                                                \
@@ -67,10 +64,28 @@ template <typename Float> HAL_INLINE Float hal_observe(hal_state &s, Float value
 #define hal_save(index, value)                                                                     \
     hal_write<8, -8 * (hal_i32)(index)>(hal_cell(s.top, s.frame), hal_interleaving(), value)
 
+/* Inside a segment, `s.point` says which meeting a lane is bound for. A lane that has left the
+ * segment passes the rest of them by `hal_way_out`, which lowered code redefines. */
+#define HAL_LANES_MEET 1
+#define HAL_MEETING 0x80000000u
+#define hal_way_out yield
+#define hal_via(meeting, label) meeting
+#define hal_aim(block) s.point = HAL_MEETING + (block)
+#define hal_aims_at(block) (s.point == HAL_MEETING + (block))
+#define hal_meet() s.point = hal_afresh(s.point)
+/* ptxas would keep an undefined value alive through the whole unit. */
+#define hal_forget(variable) variable = 0
+
+#define hal_give_back()                                                                            \
+    do {                                                                                           \
+        s.suspect = 1;                                                                             \
+        hal_go_computed(HAL_NO_POINT);                                                             \
+    } while (0)
+
 #define hal_go_computed(target)                                                                    \
     do {                                                                                           \
         s.point = (target);                                                                        \
-        goto yield;                                                                                \
+        goto hal_way_out;                                                                          \
     } while (0)
 #define hal_go_near(target, label) hal_go_computed(target)
 #define hal_return(target)                                                                         \
@@ -95,7 +110,7 @@ template <typename Float> HAL_INLINE Float hal_observe(hal_state &s, Float value
 #define hal_require(condition, how, site)                                                          \
     do {                                                                                           \
         if (hal_unlikely(!(condition)))                                                            \
-            goto give_back;                                                                        \
+            hal_give_back();                                                                       \
     } while (0)
 
 /* The runner never makes the two stacks deeper together than their limit, so a job that fits its

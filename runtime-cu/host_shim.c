@@ -6,6 +6,7 @@
 #define HAL_EXPORT __attribute__((visibility("default")))
 
 const hal_u32 hal_function_points[HAL_FUNCTION_COUNT] = {HAL_FUNCTION_POINTS};
+hal_u64 hal_counts[1 + HAL_COUNTER_COUNT] = {HAL_COUNTER_COUNT};
 
 _Static_assert(8 * HAL_REGISTERS + sizeof(struct hal_state) <=
                    sizeof((struct hal_cpu_context *)0)->registers,

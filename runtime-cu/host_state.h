@@ -23,6 +23,9 @@ struct hal_state {
 
 extern const hal_u32 hal_function_points[HAL_FUNCTION_COUNT];
 
+/* The counters of a program that is being trained. The first says how many follow. */
+extern __attribute__((visibility("default"))) hal_u64 hal_counts[1 + HAL_COUNTER_COUNT];
+
 /* Ends the job. `how` holds the site from bit 32, the outcome from bit 8, and the status.
  *
  * A unit has thousands of ways to end. If they met at its exit, clang would spend half its time on

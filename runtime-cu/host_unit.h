@@ -53,6 +53,9 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
     *state = s;                                                                                    \
     }
 
+#define HAL_LANES_MEET 0
+#define hal_via(meeting, label) label
+
 #define hal_register(index) context->registers[index]
 #define hal_job() (&context->job)
 #define hal_batch() (&context->batch)
@@ -119,6 +122,8 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
             context->stack_low = (hal_i32)(low - HAL_STACK_TOP);                                   \
         }                                                                                          \
     } while (0)
+
+#define hal_count(counter, site) hal_counts[1 + (counter)]++
 
 #define hal_move_break(end, new_end) s.span += (new_end) - (end)
 

@@ -1,5 +1,5 @@
-/* The pool scheduler, for jobs that take different paths. A block has twice as many contexts as
- * lanes, each in contiguous memory. After a segment a warp goes where most contexts wait: lanes
+/* The pool scheduler, for jobs that take different paths. A block has four times as many contexts
+ * as lanes, each in contiguous memory. After a segment a warp goes where most contexts wait: lanes
  * that are elsewhere park theirs in shared memory, and take up others. No warp waits for another.
  *
  * A context that must be judged or given a job waits at point 0, as for any other segment. */
@@ -9,11 +9,17 @@
 #include "device_jobs.cuh"
 
 struct hal_pool_scheduler {
-    static constexpr hal_u32 threads = 512, contexts = HAL_WARP_SIZE * 32, buckets = 128;
-    /* A warp that can fill this many lanes where it is looks no further. */
+    /* Warps at many points are bound by fetching their code, so more of them would gain nothing. */
+    static constexpr hal_u32 threads = 256, contexts = HAL_WARP_SIZE * 32, buckets = 256;
+    /* A warp that holds this many contexts at one point goes on without an exchange. */
+    static constexpr hal_u32 ready_lanes = 22;
+    /* One that can fill this many lanes where it is looks no further. */
     static constexpr hal_u32 enough_lanes = 24;
-    /* A context that goes this many launches without being judged is starved. */
-    static constexpr hal_i32 patience = 4;
+    /* One exchange in this many goes round the buckets, for the contexts that wait at rare points.
+     */
+    static constexpr hal_u32 rota = 32;
+    /* A context that still goes this many launches without being judged is starved. */
+    static constexpr hal_i32 patience = 16;
     static constexpr hal_u32 nowhere = ~0u;
 
     struct board {
@@ -29,21 +35,23 @@ struct hal_pool_scheduler {
         hal_u32 alive;
         /* Set while some context is starved. No budget is renewed until all have been spent. */
         hal_u32 rationed;
-        hal_u32 padding;
+        hal_u32 exchanges;
     };
 
     struct parked {
         hal_record record;
         hal_progress progress;
-        hal_u64 padding;
+        hal_u64 top;
     };
     static_assert(sizeof(parked) / 8 % 2 == 1, "the size must be an odd number of words");
 
     static constexpr hal_shape shape = {2, 1, threads, contexts, sizeof(board), sizeof(parked)};
     static constexpr int blocks = 1;
 
+    /* ptxas would work out the address again at each use, in six instructions. */
     HAL_INLINE board &the_board() {
-        return *reinterpret_cast<board *>(hal_shared);
+        hal_u32 address = hal_afresh(__cvta_generic_to_shared(hal_shared));
+        return *static_cast<board *>(__cvta_shared_to_generic(address));
     }
 
     HAL_INLINE hal_progress &parking_of(hal_record &record) {
@@ -71,16 +79,16 @@ struct hal_pool_scheduler {
     }
 
     /* Parks the contexts of the lanes that are `leaving`. The whole warp calls this. */
-    HAL_INLINE void park(hal_state &s, bool leaving, hal_u32 point, hal_u32 peers) {
+    HAL_INLINE void park(board &board, hal_state &s, bool leaving, hal_u32 point, hal_u32 peers) {
         if (leaving) {
             parking_of(hal_record_of(s)) = s;
             if (hal_rank(peers) == 0)
-                atomicAdd(&the_board().waiting[bucket_of(point)], __popc(peers));
+                atomicAdd(&board.waiting[bucket_of(point)], __popc(peers));
         }
         __syncwarp();
         hal_fence();
         if (leaving) {
-            atomicOr(&the_board().ready[bucket_of(point)][s.place % HAL_WARP_SIZE],
+            atomicOr(&board.ready[bucket_of(point)][s.place % HAL_WARP_SIZE],
                      1u << s.place / HAL_WARP_SIZE);
             let_go(s);
         }
@@ -88,8 +96,7 @@ struct hal_pool_scheduler {
 
     /* Fills the empty lanes from a bucket. Each lane claims from its own word of the bucket, for
      * whichever lane is in need. */
-    HAL_INLINE void fill(hal_state &s, hal_u32 bucket) {
-        board &board = the_board();
+    HAL_INLINE void fill(board &board, hal_state &s, hal_u32 bucket) {
         hal_u32 &word = board.ready[bucket][hal_lane()];
         hal_u32 *claimed = board.claimed + (threadIdx.x - hal_lane());
         hal_u32 empty = __ballot_sync(HAL_ALL_LANES, s.place == nowhere), count = 0;
@@ -112,49 +119,66 @@ struct hal_pool_scheduler {
         hal_fence();
         __syncwarp();
         if (s.place == nowhere && hal_rank(empty) < count) {
-            hal_hold(s, claimed[hal_rank(empty)]);
-            static_cast<hal_progress &>(s) = parking_of(hal_record_of(s));
+            s.place = claimed[hal_rank(empty)];
+            const parked &context = reinterpret_cast<parked *>(&board + 1)[s.place];
+            s.record = __cvta_generic_to_shared(&context.record);
+            s.top = context.top;
+            static_cast<hal_progress &>(s) = context.progress;
         }
         __syncwarp();
     }
 
     /* A bucket and its worth as one number, so that the greatest is the best. */
-    HAL_INLINE hal_u32 offer(hal_u32 bucket, hal_u32 count) {
-        bool held_back = bucket == 0 && peek(the_board().rationed);
+    HAL_INLINE hal_u32 offer(board &board, hal_u32 bucket, hal_u32 count) {
+        bool held_back = bucket == 0 && peek(board.rationed);
         return count == 0 ? 0 : (held_back ? 1 : 1 + count) * buckets + bucket;
     }
 
+    HAL_INLINE hal_u32 offer_by_rota(board &board) {
+        if (hal_lane() != 0)
+            return 0;
+        hal_u32 exchange = atomicAdd(&board.exchanges, 1u), bucket = exchange / rota % buckets;
+        bool is_due = exchange % rota == 0 && peek(board.waiting[bucket]) != 0;
+        return is_due ? offer(board, bucket, contexts) : 0;
+    }
+
+    /* The point that most lanes wait at, below their count. */
+    template <int point_bits> HAL_INLINE hal_u32 commonest(hal_u32 point, hal_u32 peers) {
+        bool votes = point != nowhere && point != 0;
+        return hal_warp_maximum(votes ? __popc(peers) << point_bits | point : 0);
+    }
+
     template <int point_bits> HAL_INLINE hal_u32 next(hal_state &s) {
-        board &board = the_board();
         hal_u32 point = wish(s);
         hal_u32 peers = __match_any_sync(HAL_ALL_LANES, point);
-        if (peers == HAL_ALL_LANES && point != 0 && point != nowhere)
-            return point;
+        hal_u32 favourite = commonest<point_bits>(point, peers);
+        if (favourite >> point_bits >= ready_lanes)
+            return favourite & ((1u << point_bits) - 1);
+        board &board = the_board();
         if (__any_sync(HAL_ALL_LANES, point == 0) && hal_is_past(peek(board.deadline)))
             return 0;
 
         hal_u32 bucket = bucket_of(point);
         hal_u32 count = point == nowhere ? 0 : __popc(peers) + peek(board.waiting[bucket]);
-        hal_u32 best = hal_warp_maximum(offer(bucket, count));
+        hal_u32 best = hal_warp_maximum(max(offer(board, bucket, count), offer_by_rota(board)));
         if (best / buckets <= enough_lanes) {
             hal_u32 fullest = best;
 #pragma unroll
             for (hal_u32 other = hal_lane(); other < buckets; other += HAL_WARP_SIZE)
-                fullest = max(fullest, offer(other, peek(board.waiting[other])));
+                fullest = max(fullest, offer(board, other, peek(board.waiting[other])));
             best = hal_warp_maximum(fullest);
         }
         if (best == 0)
             return 0;
-        park(s, point != nowhere && bucket != best % buckets, point, peers);
-        fill(s, best % buckets);
+        park(board, s, point != nowhere && bucket != best % buckets, point, peers);
+        fill(board, s, best % buckets);
         if (best % buckets == 0)
             return 0;
 
         /* Several points may share the bucket. The commonest runs. */
         point = wish(s);
         peers = __match_any_sync(HAL_ALL_LANES, point);
-        hal_u32 vote = point == nowhere ? 0 : __popc(peers) << point_bits | point;
-        return hal_warp_maximum(vote) & ((1u << point_bits) - 1);
+        return commonest<point_bits>(point, peers) & ((1u << point_bits) - 1);
     }
 
     /* Judges and refills the contexts that the warp holds at point 0. One that has no job, or no
@@ -197,12 +221,12 @@ struct hal_pool_scheduler {
             hal_context &context = hal_context_at(place);
             hal_state s = {context.progress};
             hal_hold(s, place);
-            hal_record_at(place) = context.record;
+            reinterpret_cast<parked &>(hal_record_at(place)) = {context.record, s, s.top};
             if (context.phase != HAL_RUNNING)
                 s.point = HAL_NO_POINT;
             else if (++context.starved > patience)
                 atomicOr(&board.rationed, 1u);
-            park(s, true, wish(s), __match_any_sync(HAL_ALL_LANES, wish(s)));
+            park(board, s, true, wish(s), __match_any_sync(HAL_ALL_LANES, wish(s)));
         }
         __syncthreads();
     }

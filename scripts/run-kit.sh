@@ -4,6 +4,7 @@
 #     run [PATTERN]   an extended regular expression that SUITE/NAME must match
 #     run --batch NAME ...        one large batch: see batches/check
 #     run --bench [WORKLOAD...]   the benchmarks: see bench/run
+#     run --sizes [WORKLOAD...]   small batches on each device: see bench/sizes
 #     run --scale [SOURCE...]     memory and time: see bench/scale
 #
 #     DEVICE  where to run them [default: cuda]
@@ -17,6 +18,7 @@ export DEVICE=${DEVICE:-cuda} LIMIT=${LIMIT:-120}
 case ${1:-} in
 --batch) exec batches/check ./cargo-haliotis "$DEVICE" "${@:2}" ;;
 --bench) exec bench/run ./cargo-haliotis "$DEVICE" "${@:2}" ;;
+--sizes) exec bench/sizes ./cargo-haliotis "${@:2}" ;;
 --scale) exec bench/scale ./cargo-haliotis "$DEVICE" "${@:2}" ;;
 esac
 SCRATCH=$(mktemp -d)

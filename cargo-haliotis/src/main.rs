@@ -4,6 +4,11 @@
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> std::process::ExitCode {
-    cargo_haliotis::main()
+/// A thread may still be starting a GPU that was not needed after all, so the driver's exit
+/// handlers must not run.
+fn main() {
+    let status = cargo_haliotis::main();
+    let _ = std::io::Write::flush(&mut std::io::stdout());
+    let status = (0..=u8::MAX).find(|&code| status == code.into());
+    signal_hook::low_level::exit(status.map_or(1, i32::from));
 }

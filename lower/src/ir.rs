@@ -57,6 +57,8 @@ pub(crate) struct Block {
     pub entry: Option<Entry>,
     /// Where the block starts in the source.
     pub site: SiteId,
+    /// How often it ran in training, if it was counted.
+    pub runs: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,6 +139,8 @@ pub(crate) enum Primitive {
     ArmRecord,
     SelectRecord,
     UnlinkRecord,
+    /// Adds one to a counter of the profile. Only a CPU has this.
+    Count,
 }
 
 #[derive(Clone, Debug)]
@@ -215,6 +219,7 @@ impl Function {
             terminator,
             entry: None,
             site,
+            runs: None,
         });
         self.blocks.len() - 1
     }
@@ -231,6 +236,11 @@ impl Function {
 
     pub(crate) fn weight(&self) -> usize {
         self.blocks.iter().map(Block::weight).sum()
+    }
+
+    /// How often the function was called in training.
+    pub(crate) fn entries(&self) -> u64 {
+        self.blocks[0].runs.unwrap_or(0)
     }
 
     pub(crate) fn predecessors(&self) -> Vec<Vec<BlockId>> {
@@ -265,6 +275,21 @@ impl Function {
 }
 
 impl Block {
+    /// Whether a segment can end in this block on a GPU.
+    pub(crate) fn may_leave(&self) -> bool {
+        use Primitive::{FindFunction, Grow, GuardDivision, Output, SetStack, Unwind};
+        let leaves = |statement: &Statement| {
+            matches!(
+                statement,
+                Statement::Primitive {
+                    primitive: Output | Grow | Unwind | SetStack | GuardDivision | FindFunction,
+                    ..
+                }
+            )
+        };
+        self.terminator.jumps().is_empty() || self.statements.iter().any(leaves)
+    }
+
     /// Roughly how many machine operations the block stands for.
     pub(crate) fn weight(&self) -> usize {
         let operands = self.statements.iter().flat_map(Statement::operands);
@@ -408,6 +433,15 @@ impl Terminator {
             self,
             Self::Call { .. } | Self::Yield { .. } | Self::SetJump { .. }
         )
+    }
+
+    /// The successors that are reached without the scheduler.
+    pub(crate) fn jumps(&self) -> Vec<BlockId> {
+        match self {
+            Self::Call { .. } | Self::Yield { .. } => Vec::new(),
+            Self::SetJump { first, .. } => vec![*first],
+            _ => self.successors(),
+        }
     }
 
     /// The distinct successors, in code order.

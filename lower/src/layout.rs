@@ -2,12 +2,13 @@
 
 use crate::Point;
 use crate::ir::{BlockId, FunctionId, Program};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// The weight at which a unit is full. A compiler's time grows faster than a unit does, while a
 /// warp pays for each move from one unit to another.
 const UNIT_WEIGHT: usize = 8000;
+const BUSIEST_UNIT_WEIGHT: usize = 16000;
 
 pub(crate) struct Layout {
     /// Point 0 is never entered: the scheduler uses that number to ask for attention.
@@ -66,19 +67,48 @@ impl Layout {
     }
 }
 
-/// Fills units from the end of the order, where the program's own functions are.
+/// The functions that yielded in training get units of their own, the busiest first.
 fn cut(program: &Program, order: &[FunctionId]) -> Vec<Vec<FunctionId>> {
-    let mut units = Vec::new();
-    let (mut end, mut weight) = (order.len(), 0);
-    for (position, &index) in order.iter().enumerate().rev() {
-        let added = program.functions[index].weight();
-        if weight > 0 && weight + added > UNIT_WEIGHT {
-            units.push(order[position + 1..end].to_vec());
-            (end, weight) = (position + 1, 0);
-        }
-        weight += added;
+    let mut busy = Vec::new();
+    for &index in order {
+        let function = &program.functions[index];
+        let calls = function
+            .blocks
+            .iter()
+            .filter(|block| block.terminator.yields());
+        let yields = function.entries() + calls.filter_map(|block| block.runs).sum::<u64>();
+        busy.extend((yields > 0).then(|| (yields * 1024 / function.weight() as u64, index)));
     }
-    units.push(order[..end].to_vec());
+    busy.sort_unstable();
+    let mut busy: Vec<_> = busy.into_iter().map(|(_, index)| index).collect();
+    let mut units = vec![take_unit(program, &mut busy, BUSIEST_UNIT_WEIGHT)];
+    while !busy.is_empty() {
+        units.push(take_unit(program, &mut busy, UNIT_WEIGHT));
+    }
+    let placed: HashSet<_> = units.iter().flatten().copied().collect();
+    // The program's own functions are at the end of the order.
+    let mut rest = order.to_vec();
+    rest.retain(|index| !placed.contains(index));
+    while !rest.is_empty() {
+        units.push(take_unit(program, &mut rest, UNIT_WEIGHT));
+    }
+    units.retain(|unit| !unit.is_empty());
+    let ranks: HashMap<_, _> = order.iter().zip(0..).collect();
+    for unit in &mut units {
+        unit.sort_by_key(|index| ranks[index]);
+    }
     units.reverse();
     units
+}
+
+/// Takes as many functions from the end as fit.
+fn take_unit(program: &Program, functions: &mut Vec<FunctionId>, limit: usize) -> Vec<FunctionId> {
+    let mut weight = 0;
+    let fits = |&&index: &&FunctionId| {
+        let was_empty = weight == 0;
+        weight += program.functions[index].weight();
+        was_empty || weight <= limit
+    };
+    let count = functions.iter().rev().take_while(fits).count();
+    functions.split_off(functions.len() - count)
 }

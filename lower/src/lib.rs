@@ -2,11 +2,11 @@
 //!
 //! The passes, in the order that data flows: `module` reads the sections, `translate` builds a
 //! typed control-flow graph for each function, `tasklets` inlines the small ones, `proofs` finds
-//! the accesses that need no check, `fuel` fixes the costs, `checks` groups the other
-//! accesses, `yields` settles the yield points,
-//! `segments` keeps live values across them, `resume` lets loops stop at the end of a time slice,
-//! `layout` numbers the points, and `emit` prints, with the loads that
-//! `preloads` moves ahead. Nothing here does I/O.
+//! the accesses that need no check, `fuel` fixes the costs, `checks` groups the other accesses,
+//! `profile` counts or inlines what is hot, `rare_calls` frees loops of their calls, `yields` settles
+//! the yield points, `segments` keeps live values across them, `resume` lets loops stop at the end
+//! of a time slice, `layout` numbers the points, and `emit` prints, with the loads that `preloads`
+//! moves ahead and the ways that `meetings` plans for a warp's lanes. Nothing here does I/O.
 
 mod call_graph;
 mod checks;
@@ -16,10 +16,13 @@ mod ir;
 mod layout;
 mod liveness;
 mod loops;
+mod meetings;
 mod module;
 mod operations;
 mod preloads;
+mod profile;
 mod proofs;
+mod rare_calls;
 mod resume;
 mod segments;
 mod sites;
@@ -29,9 +32,20 @@ mod yields;
 
 /// Choices that change the generated source but never a job's result.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct Options<'a> {
     /// Distrust every alignment hint, so that a GPU handles misaligned accesses itself.
     pub careful: bool,
+    pub profile: Profile<'a>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Profile<'a> {
+    #[default]
+    None,
+    /// Count where jobs go, in `hal_counts`. Only a CPU can run this.
+    Record,
+    /// Make the program fast for jobs like those that gave these counts.
+    Use(&'a [u64]),
 }
 
 /// A program as source text and data.
@@ -91,6 +105,8 @@ pub enum Error {
     Unsupported(String),
     #[error("{0}")]
     Limit(String),
+    #[error("the profile belongs to another program, or to another version of Haliotis")]
+    ForeignProfile,
 }
 
 /// Lowers a wasm64 module that was linked with the guest libc.
@@ -100,13 +116,24 @@ pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
     let mut program = translate::program(&module, &mut sites)?;
     tasklets::inline(&mut program, &mut sites);
     let order = call_graph::priority_order(&program);
-    let indirect_arity = program.indirect_arity();
     for &index in &order {
-        let address_taken = program.table.contains(&Some(index));
         let function = &mut program.functions[index];
         proofs::prove(function, &module.image, options.careful);
         fuel::charge(function);
         checks::group(function);
+    }
+    let mut counter_count = 0;
+    match options.profile {
+        Profile::None => {}
+        Profile::Record => counter_count = profile::add_counters(&mut program, &order),
+        Profile::Use(counts) => profile::apply(&mut program, &order, counts, &mut sites)?,
+    }
+    let order = call_graph::priority_order(&program);
+    let indirect_arity = program.indirect_arity();
+    for &index in &order {
+        let address_taken = program.table.contains(&Some(index));
+        let function = &mut program.functions[index];
+        rare_calls::move_out(function);
         yields::settle(function);
         segments::split(function, indirect_arity, address_taken);
     }
@@ -117,7 +144,7 @@ pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
         layout: &layout,
         sites: &sites,
     };
-    let header = printer.header(&module.image);
+    let header = printer.header(&module.image, counter_count);
     let units = (0..layout.units.len())
         .map(|unit| printer.unit(unit))
         .collect();

@@ -19,9 +19,13 @@ pub(crate) struct Loop {
 
 impl Loops {
     pub(crate) fn of(function: &Function) -> Self {
-        let predecessors = function.predecessors();
+        Self::from_predecessors(&function.predecessors())
+    }
+
+    /// Only a back edge may come from a block that is not earlier.
+    pub(crate) fn from_predecessors(predecessors: &[Vec<BlockId>]) -> Self {
         let mut loops = Vec::new();
-        let mut innermost = vec![None; function.blocks.len()];
+        let mut innermost = vec![None; predecessors.len()];
         for (header, sources) in predecessors.iter().enumerate() {
             let mut pending: Vec<_> = sources
                 .iter()
@@ -31,7 +35,7 @@ impl Loops {
             if pending.is_empty() {
                 continue;
             }
-            let mut body = FixedBitSet::with_capacity(function.blocks.len());
+            let mut body = FixedBitSet::with_capacity(predecessors.len());
             body.insert(header);
             while let Some(block) = pending.pop() {
                 if !body.put(block) {

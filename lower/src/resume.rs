@@ -5,6 +5,9 @@
 //! door of every loop around the one that it left: a variable names that loop, and each header on
 //! the way tests it. The test costs one branch per iteration of an outer loop, and nothing in an
 //! innermost one.
+//!
+//! On a GPU all the loops of a nest share one yield point, so that its lanes go on together. A CPU
+//! has one for each, which names the line.
 
 use crate::ir::{BlockId, Entry, Expression, Function, Statement, Terminator, Type, Variable};
 use crate::loops::Loops;
@@ -32,6 +35,7 @@ pub(crate) fn add_points(
         }
     }
     let destination = function.add_variable(Type::I32);
+    frame.types.push(Type::I32);
     let mut nests = Nests {
         function,
         loops,
@@ -45,7 +49,8 @@ pub(crate) fn add_points(
         if !nests.children[root].is_empty() {
             nests.clear_destination_on_entry(root);
         }
-        nests.visit(root, root);
+        let door = nests.add_door(root);
+        nests.visit(root, root, door);
     }
 }
 
@@ -86,32 +91,46 @@ impl<'a> Nests<'a> {
         }
     }
 
-    /// Adds the way out of one loop and the way back in, then does the same for those inside it.
-    fn visit(&mut self, index: usize, root: usize) {
-        let number = if index == root { 0 } else { self.last_number };
-        let (header, places) = (self.header(index), self.places(index));
-        let site = self.function.blocks[header].site;
-
+    /// Adds the yield point of a nest.
+    fn add_door(&mut self, root: usize) -> BlockId {
         // Each header on the way gets all its variables, though only the last one's matter.
-        let mut way_in: Vec<_> = self
-            .places(root)
-            .held
-            .ones()
-            .map(|variable| self.frame.restore(variable))
-            .collect();
-        way_in.push(self.set_destination(number));
+        let destination = (!self.children[root].is_empty()).then_some(self.destination);
+        let needed = self.places(root).held.ones().chain(destination);
+        let way_in = needed.map(|variable| self.frame.restore(variable));
+        let way_in = way_in.collect();
+        self.add_point(root, way_in, self.header(root))
+    }
+
+    fn add_point(&mut self, index: usize, statements: Vec<Statement>, next: BlockId) -> BlockId {
+        let header = self.header(index);
+        let site = self.function.blocks[header].site;
         let point = self
             .function
-            .add_block(way_in, Terminator::Jump(self.header(root)), site);
+            .add_block(statements, Terminator::Jump(next), site);
         self.function.blocks[point].entry = Some(Entry {
             after_call: false,
             rank: header,
         });
-        let way_out = places
-            .held
-            .difference(&places.saved)
-            .map(|variable| self.frame.save(variable))
-            .collect();
+        point
+    }
+
+    /// Adds the way out of one loop and the way back in, then does the same for those inside it.
+    fn visit(&mut self, index: usize, root: usize, door: BlockId) {
+        let (header, places) = (self.header(index), self.places(index));
+        let site = self.function.blocks[header].site;
+        let (number, point) = if index == root {
+            (0, door)
+        } else {
+            (self.last_number, self.add_point(index, Vec::new(), door))
+        };
+        let unsaved = places.held.difference(&places.saved);
+        let mut way_out: Vec<_> = unsaved.map(|variable| self.frame.save(variable)).collect();
+        if !self.children[root].is_empty() {
+            way_out.extend([
+                self.set_destination(number),
+                self.frame.save(self.destination),
+            ]);
+        }
         let stop = self
             .function
             .add_block(way_out, Terminator::Yield { next: point }, site);
@@ -138,7 +157,7 @@ impl<'a> Nests<'a> {
             let descent =
                 self.function
                     .add_block(descent, Terminator::Jump(self.header(child)), site);
-            self.visit(child, root);
+            self.visit(child, root, door);
             routes.push((descent, self.last_number));
         }
         if let Some((mut route, _)) = routes.pop() {

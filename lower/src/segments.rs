@@ -25,7 +25,7 @@ pub(crate) struct Places {
 
 /// Hands out the slots of a control frame.
 pub(crate) struct Frame {
-    types: Vec<Type>,
+    pub types: Vec<Type>,
     slots: HashMap<Variable, u32>,
     pub slot_count: u32,
 }

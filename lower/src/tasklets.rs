@@ -3,7 +3,8 @@
 
 use crate::call_graph::{callees, callees_first};
 use crate::ir::{
-    Access, Block, BlockId, Callee, Expression, Function, Program, SiteId, Statement, Terminator,
+    Access, Block, BlockId, Callee, Expression, Function, FunctionId, Program, SiteId, Statement,
+    Terminator,
 };
 use crate::sites::Sites;
 use std::collections::HashMap;
@@ -64,20 +65,21 @@ pub(crate) fn inline(program: &mut Program, sites: &mut Sites) {
             }
         }
         caller.reorder(&block_order);
-        // A setjmp record belongs to a frame, so its function must keep one.
-        let needs_frame = caller
-            .blocks
-            .iter()
-            .any(|block| matches!(block.terminator, Terminator::SetJump { .. }));
-        if !needs_frame && callees(&caller).all(|callee| callee != index) {
+        if can_be_inlined(&caller, index) {
             weights[index] = Some(caller_weight);
         }
         program.functions[index] = caller;
     }
 }
 
+/// A setjmp record belongs to a frame, so its function must keep one.
+pub(crate) fn can_be_inlined(function: &Function, index: FunctionId) -> bool {
+    let sets_jump = |block: &Block| matches!(block.terminator, Terminator::SetJump { .. });
+    !function.blocks.iter().any(sets_jump) && callees(function).all(|callee| callee != index)
+}
+
 /// Replaces the call that ends `block` with a copy of the callee, appended to the caller.
-fn expand(caller: &mut Function, block: BlockId, callee: &Function, sites: &mut Sites) {
+pub(crate) fn expand(caller: &mut Function, block: BlockId, callee: &Function, sites: &mut Sites) {
     let first_block = caller.blocks.len();
     let call = std::mem::replace(
         &mut caller.blocks[block].terminator,

@@ -1,4 +1,4 @@
-//! Runs a batch: one thread reads the jobs, the devices draw them from a queue, and the caller's
+//! Runs a batch: some threads read the jobs, the devices draw them from a queue, and the caller's
 //! thread puts the results in order.
 
 use crate::bundle::Bundle;
@@ -6,11 +6,11 @@ use crate::cpu::{self, Console, HostCode};
 use crate::job::{Region, Task};
 use crate::queue::Queue;
 use crate::reorder::Reorder;
-use crate::{Device, Error, Job, JobResult, Outcome, Processor, Scheduler, Settings, cuda};
+use crate::{Device, Error, Job, JobResult, Processor, Scheduler, Settings, cuda, feed};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use std::num::NonZero;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -83,11 +83,15 @@ pub(crate) struct Batch<'a> {
     pub finished: AtomicU64,
     /// How many jobs have held a core for a long time, and still do.
     pub long_jobs: AtomicUsize,
+    /// Set once a GPU has started.
+    pub gpu_works: AtomicBool,
 }
 
 /// What the other threads tell the caller's.
 pub(crate) enum Event {
     Results(Vec<Finished>),
+    /// The result of a job that no device saw.
+    Unreadable(Finished),
     /// The source has ended, after this many jobs.
     SourceEnded(u64),
     GpuStopped(DeviceStatistics),
@@ -111,6 +115,13 @@ impl Program {
         &self.bundle.name
     }
 
+    /// What a program that was built for training has counted. It is shared with `cargo haliotis`,
+    /// and not a public API.
+    #[doc(hidden)]
+    pub fn counts(self) -> Vec<u64> {
+        self.host_code.counts()
+    }
+
     /// Runs every job, and gives `deliver` their results in the same order, in groups as they
     /// become ready. The iterator runs on a thread of its own.
     pub fn run(
@@ -122,6 +133,9 @@ impl Program {
         let mut waiting = Reorder::default();
         let statistics = self.run_unordered(settings, jobs, |results| {
             for (place, result) in results {
+                if result.device != Processor::Cpu {
+                    waiting.make_room_for_gpu();
+                }
                 waiting.insert(place..place + 1, result.footprint(), result)?;
             }
             pass_on(&mut waiting, 0, &mut deliver)?;
@@ -139,19 +153,33 @@ impl Program {
         &self,
         settings: &Settings,
         jobs: impl IntoIterator<Item = Job, IntoIter: Send + 'static>,
+        deliver: impl FnMut(Vec<Finished>) -> io::Result<Next>,
+    ) -> Result<Statistics, Error> {
+        self.run_fed(settings, jobs.into_iter().map(|job| [job]), 1, deliver)
+    }
+
+    /// As [`Self::run_unordered`], for a source that one thread could not keep up with. Several
+    /// groups are iterated at once, and their jobs take their places in order. A group should have
+    /// its jobs at hand, since the first may wait for the last.
+    pub fn run_groups(
+        &self,
+        settings: &Settings,
+        groups: impl Iterator<Item: IntoIterator<Item = Job>> + Send + 'static,
+        deliver: impl FnMut(Vec<Finished>) -> io::Result<Next>,
+    ) -> Result<Statistics, Error> {
+        self.run_fed(settings, groups, cores() / 2, deliver)
+    }
+
+    fn run_fed(
+        &self,
+        settings: &Settings,
+        groups: impl Iterator<Item: IntoIterator<Item = Job>> + Send + 'static,
+        feeders: usize,
         mut deliver: impl FnMut(Vec<Finished>) -> io::Result<Next>,
     ) -> Result<Statistics, Error> {
         let batch = Batch::new(self, settings)?;
         let (events, inbox) = crossbeam_channel::bounded(2 * batch.workers);
-        // Nothing waits for the source: it may be blocked on a pipe when the batch is interrupted.
-        let (jobs, queue, sender, argv0, seed) = (
-            jobs.into_iter(),
-            batch.queue.clone(),
-            events.clone(),
-            batch.argv0().to_vec(),
-            settings.seed,
-        );
-        thread::spawn(move || guarded(&sender, || feed(jobs, &queue, &sender, &argv0, seed)));
+        feed::start(groups, feeders, &batch, &events);
         if !matches!(settings.device, Device::Cuda(_)) {
             batch.queue.open_to_cpu();
         }
@@ -211,13 +239,14 @@ impl<'a> Batch<'a> {
             settings,
             shared: Region::shared(&settings.files),
             queue: Arc::default(),
-            workers: thread::available_parallelism().map_or(1, NonZero::get),
+            workers: cores(),
             finished: AtomicU64::new(0),
             long_jobs: AtomicUsize::new(0),
+            gpu_works: AtomicBool::new(false),
         })
     }
 
-    fn argv0(&self) -> &[u8] {
+    pub(crate) fn argv0(&self) -> &[u8] {
         self.settings
             .argv0
             .as_deref()
@@ -261,7 +290,11 @@ impl<'a> Batch<'a> {
             // What has piled up goes to the caller at once, who can then share it among the cores.
             for event in first.into_iter().chain(inbox.try_iter().take(self.workers)) {
                 match event {
-                    Event::Results(mut group) => results.append(&mut group),
+                    Event::Results(mut group) => {
+                        ran += group.len() as u64;
+                        results.append(&mut group);
+                    }
+                    Event::Unreadable(result) => results.push(result),
                     Event::SourceEnded(count) => total = Some(count),
                     Event::GpuStopped(gpu) => statistics.gpus.push(gpu),
                     Event::Notice(notice) => statistics.notices.push(notice),
@@ -271,10 +304,6 @@ impl<'a> Batch<'a> {
             }
             self.finished
                 .fetch_add(results.len() as u64, Ordering::Relaxed);
-            let outcomes = results.iter().map(|(_, result)| result.outcome);
-            ran += outcomes
-                .filter(|&outcome| outcome != Outcome::UnreadableInput)
-                .count() as u64;
             match deliver(results).map_err(Error::Delivery)? {
                 Next::Continue => {}
                 Next::Drain => owed = Some(self.queue.drain()),
@@ -298,6 +327,10 @@ impl Drop for Closer<'_> {
     fn drop(&mut self) {
         self.0.close();
     }
+}
+
+fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// Delivers the results that are due, in groups of about a megabyte.
@@ -334,30 +367,4 @@ pub(crate) fn guarded(events: &Sender<Event>, work: impl FnOnce() -> Result<(), 
 /// Sends an event. If the collector has gone, the queue is closed and the sender will soon stop.
 pub(crate) fn tell(events: &Sender<Event>, event: Event) {
     let _ = events.send(event);
-}
-
-fn feed(
-    jobs: impl Iterator<Item = Job>,
-    queue: &Queue,
-    events: &Sender<Event>,
-    argv0: &[u8],
-    seed: u64,
-) -> Result<(), Error> {
-    let mut count = 0;
-    for mut job in jobs {
-        match job.obstacle() {
-            Some(reason) => tell(
-                events,
-                Event::Results(vec![(count, Box::new(JobResult::unreadable(job, reason)))]),
-            ),
-            None => queue.push(Task::new(count, job, argv0, seed)),
-        }
-        count += 1;
-        if queue.is_closed() {
-            return Ok(());
-        }
-    }
-    queue.end_source();
-    tell(events, Event::SourceEnded(count));
-    Ok(())
 }

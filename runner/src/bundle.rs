@@ -33,6 +33,8 @@ pub struct Origin {
     #[serde(with = "serde_bytes")]
     pub module: Vec<u8>,
     pub careful: bool,
+    /// The counts of `--train`, or none.
+    pub profile: Vec<u64>,
     /// A hash of the lowered source. Code made from other source would not fit the rest.
     pub fingerprint: String,
 }
@@ -140,6 +142,7 @@ mod tests {
             origin: Origin {
                 module: vec![5],
                 careful: true,
+                profile: vec![4],
                 fingerprint: "h".into(),
             },
         }
@@ -147,7 +150,7 @@ mod tests {
 
     #[test]
     fn format_one_keeps_its_encoding() {
-        let payload = b"\x01a\x01\x07\x08\x10\x18\x01\x01f\x01\x00\x01\x00\x03\x00\x01\x00\x08\x01\x01\x02sm\x01\x09\x01\x05\x01\x01h";
+        let payload = b"\x01a\x01\x07\x08\x10\x18\x01\x01f\x01\x00\x01\x00\x03\x00\x01\x00\x08\x01\x01\x02sm\x01\x09\x01\x05\x01\x01\x04\x01h";
         let stored = [
             b"HALIOTIS\x01\0\0\0",
             &crc32fast::hash(payload).to_le_bytes()[..],

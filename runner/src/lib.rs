@@ -12,6 +12,7 @@ mod batch;
 pub mod bundle;
 mod cpu;
 mod cuda;
+mod feed;
 mod files;
 mod job;
 mod migrant;

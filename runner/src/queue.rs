@@ -46,8 +46,12 @@ pub(crate) struct Backlog {
 }
 
 impl Queue {
-    /// Adds a job from the source, once there is room.
-    pub(crate) fn push(&self, task: Task) {
+    /// Adds jobs from the source, once there is room.
+    pub(crate) fn push(&self, tasks: Vec<Task>) {
+        let (count, bytes) = (
+            tasks.len(),
+            tasks.iter().map(Task::footprint).sum::<usize>(),
+        );
         let mut state = self.lock();
         while (state.fresh.len() >= TASK_LIMIT || state.fresh_bytes >= BYTE_LIMIT)
             && !self.is_closed()
@@ -61,11 +65,11 @@ impl Queue {
         if state.draining {
             return;
         }
-        state.accepted += 1;
-        state.fresh_bytes += task.footprint();
-        state.fresh.push_back(task);
-        if state.cpu_takes_fresh && state.idle_workers > 0 {
-            self.has_work.notify_one();
+        state.accepted += count as u64;
+        state.fresh_bytes += bytes;
+        state.fresh.extend(tasks);
+        if state.cpu_takes_fresh {
+            (0..state.idle_workers.min(count)).for_each(|_| self.has_work.notify_one());
         }
     }
 

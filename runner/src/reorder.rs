@@ -10,6 +10,8 @@ use std::os::unix::fs::FileExt;
 
 /// How many bytes may wait in memory.
 const MEMORY_LIMIT: usize = 96 << 20;
+/// The same beside a GPU, whose results come some hundred thousand places out of order.
+const MEMORY_LIMIT_WITH_GPU: usize = 768 << 20;
 
 /// Items that each stand for a run of places in a batch. It is shared with `cargo haliotis`, and
 /// not a public API.
@@ -39,6 +41,10 @@ impl<Item: Serialize + DeserializeOwned> Reorder<Item> {
     /// The place that is due. Nothing may be inserted before it.
     pub fn due(&self) -> u64 {
         self.next
+    }
+
+    pub fn make_room_for_gpu(&mut self) {
+        self.memory_limit = MEMORY_LIMIT_WITH_GPU;
     }
 
     /// Whether further items would go to disk.

@@ -34,6 +34,7 @@ DOES_NOTHING(cuStreamSynchronize)
 DOES_NOTHING(cuStreamWaitEvent)
 DOES_NOTHING(cuStreamDestroy_v2)
 DOES_NOTHING(cuEventSynchronize)
+DOES_NOTHING(cuEventQuery)
 DOES_NOTHING(cuFuncSetAttribute)
 
 #define ANSWERS(name, type, answer)                                                                \
@@ -97,6 +98,14 @@ int cuMemAlloc_v2(char **address, size_t size) {
 int cuMemFree_v2(char *address) {
     return munmap((void *)((size_t)(address - 256) & -(size_t)getpagesize()),
                   ((size_t *)address)[-1]);
+}
+
+int cuMemHostAlloc(char **address, size_t size) {
+    return cuMemAlloc_v2(address, size);
+}
+
+int cuMemFreeHost(char *address) {
+    return cuMemFree_v2(address);
 }
 
 /* Whole pages are zeroed by giving them back, so that windows cost only what jobs touch. */

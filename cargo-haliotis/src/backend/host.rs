@@ -26,11 +26,11 @@ const FLAGS: &[&str] = &[
     "-march=x86-64-v2",
 ];
 
-pub(super) fn compile(sources: &Sources, context: &Context) -> Result<Code> {
+pub(super) fn compile(sources: &Sources, runs_once: bool, context: &Context) -> Result<Code> {
     let toolchain = context.toolchain()?;
     // Suites that run each program once trade its speed for the compiler's.
     let level = std::env::var("HALIOTIS_HOST_OPTIMISATION").unwrap_or_else(|_| "2".to_owned());
-    let level = format!("-O{level}");
+    let level = format!("-O{}", if runs_once { "0" } else { &level });
     let bytes = sources.build(
         context,
         "compiling for the CPU",

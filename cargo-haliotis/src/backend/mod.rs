@@ -7,18 +7,20 @@ mod sources;
 use std::collections::HashMap;
 
 use anyhow::{Result, ensure};
-use haliotis_lower::{Lowered, Options};
+use haliotis_lower::{Lowered, Options, Profile};
 use haliotis_runner::bundle::{Bundle, Code, Origin, Point, Site};
 
 use crate::context::{Context, Key};
 use sources::Sources;
 
-pub struct Request {
+#[derive(Clone, Debug)]
+pub struct Request<'a> {
     /// The program's default `argv[0]`.
     pub name: String,
     /// `None` builds for the CPU only. An empty list asks for portable PTX.
     pub cuda: Option<Vec<String>>,
     pub careful: bool,
+    pub profile: Profile<'a>,
 }
 
 pub struct Compiled {
@@ -32,10 +34,12 @@ pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Co
         module,
         Options {
             careful: request.careful,
+            profile: request.profile,
         },
     )?;
     let sources = Sources::new(&lowered);
-    let mut code = vec![host::compile(&sources, context)?];
+    let runs_once = matches!(request.profile, Profile::Record);
+    let mut code = vec![host::compile(&sources, runs_once, context)?];
     if let Some(architectures) = &request.cuda {
         code.extend(cuda::compile(&sources, architectures, context)?);
     }
@@ -46,6 +50,10 @@ pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Co
     let origin = Origin {
         module: module.to_vec(),
         careful: request.careful,
+        profile: match request.profile {
+            Profile::Use(counts) => counts.to_vec(),
+            _ => Vec::new(),
+        },
         fingerprint: fingerprint(&lowered),
     };
     Ok(Compiled {
@@ -59,7 +67,11 @@ pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Co
 pub fn retarget(bundle: &[u8], architectures: &[String], context: &Context) -> Result<Vec<u8>> {
     let mut bundle = Bundle::from_bytes(bundle)?;
     let careful = bundle.origin.careful;
-    let lowered = haliotis_lower::lower(&bundle.origin.module, Options { careful })?;
+    let profile = match &bundle.origin.profile[..] {
+        [] => Profile::None,
+        counts => Profile::Use(counts),
+    };
+    let lowered = haliotis_lower::lower(&bundle.origin.module, Options { careful, profile })?;
     ensure!(
         fingerprint(&lowered) == bundle.origin.fingerprint,
         "another version of Haliotis built this bundle; use that version, or build it again"

@@ -136,7 +136,7 @@ fn run_batch(
     signal_hook::flag::register(SIGXFSZ, Arc::default())?;
     let bar = summary::progress_bar(length, outputs.uses_terminal());
     let (mut next, mut is_broken) = (Next::Continue, false);
-    let statistics = program.run_unordered(settings, jobs, |results| {
+    let statistics = program.run_groups(settings, jobs, |results| {
         bar.inc(results.len() as u64);
         outputs.accept(results).inspect_err(|_| is_broken = true)?;
         if let Some(halt) = options.halt.filter(|_| next == Next::Continue) {
@@ -196,7 +196,7 @@ fn run_alone(
     started: Instant,
 ) -> Result<u8> {
     let Plan { options, settings } = plan;
-    let Some(mut job) = work.jobs(options, Default::default())?.next() else {
+    let Some(mut job) = work.jobs(options, Default::default())?.flatten().next() else {
         say!(
             "warning: there is only job 1, which is not selected, so nothing ran; name a source of jobs"
         );

@@ -5,6 +5,7 @@ use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use haliotis_runner::{Job, Settings};
@@ -56,7 +57,7 @@ impl Plan {
     pub fn jobs(&self) -> Result<(impl Iterator<Item = Job> + Send + use<>, Source)> {
         let work = self.work()?;
         Ok((
-            work.jobs(&self.options, RoaringTreemap::new())?,
+            work.jobs(&self.options, RoaringTreemap::new())?.flatten(),
             work.source,
         ))
     }
@@ -96,17 +97,21 @@ impl Plan {
 }
 
 impl Work {
-    /// The jobs that the options select, but for those that are `done`.
+    /// The jobs that the options select, but for those that are `done`, in groups.
     pub(super) fn jobs(
         &self,
         options: &Options,
         done: RoaringTreemap,
-    ) -> Result<impl Iterator<Item = Job> + Send + use<>> {
-        let (recipe, shard) = (self.recipe.clone(), options.shard());
-        let entries = self.source.entries(&options.only())?;
-        let wanted =
-            entries.filter(move |entry| shard.holds(entry.number) && !done.contains(entry.number));
-        Ok(wanted.map(move |entry| recipe.job(entry)))
+    ) -> Result<impl Iterator<Item = impl Iterator<Item = Job> + Send + use<>> + Send + use<>> {
+        let (shard, shared) = (options.shard(), Arc::new((self.recipe.clone(), done)));
+        Ok(self.source.groups(&options.only())?.map(move |group| {
+            let shared = shared.clone();
+            group.filter_map(move |entry| {
+                let (recipe, done) = &*shared;
+                let is_wanted = shard.holds(entry.number) && !done.contains(entry.number);
+                is_wanted.then(|| recipe.job(entry))
+            })
+        }))
     }
 }
 

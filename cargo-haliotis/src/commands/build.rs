@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, bail, ensure};
+use haliotis_lower::Profile;
 use haliotis_prep::Detail;
 
+use super::train;
 use crate::attach::{write_atomically, write_runner};
 use crate::backend::{self, Request};
 use crate::cli::BuildOptions;
@@ -70,6 +72,7 @@ impl Built {
     pub fn new(options: BuildOptions) -> Result<Self> {
         let (project, context) = open(options)?;
         let cuda = architectures(&project.settings, &context)?;
+        let training = train::plan(&project.settings)?;
         let guest = Guest::build(&project, &context)?;
         let obstacles = guest.render(Detail::Obstacles, console::colors_enabled_stderr());
         context.progress.print(obstacles.as_bytes());
@@ -79,10 +82,22 @@ impl Built {
         };
 
         let devices = describe(cuda.as_deref(), &project.settings);
-        let request = Request {
+        let counting = Request {
             name: project.name.clone(),
-            cuda,
+            cuda: None,
             careful: project.settings.careful,
+            profile: Profile::Record,
+        };
+        let counts = training.map(|plan| {
+            let bundle = fs::read(compile(module, &counting, &context)?.join(BUNDLE))?;
+            let _task = context.progress.task("training");
+            train::count(&bundle, &plan)
+        });
+        let counts = counts.transpose()?;
+        let request = Request {
+            cuda,
+            profile: counts.as_deref().map_or(Profile::None, Profile::Use),
+            ..counting
         };
         let folder = compile(module, &request, &context)?;
         let bundle = fs::read(folder.join(BUNDLE))?;
@@ -192,19 +207,15 @@ fn describe(cuda: Option<&[String]>, settings: &Settings) -> String {
 
 /// The cache folder with the bundle and the generated sources.
 fn compile(module: &[u8], request: &Request, context: &Context) -> Result<PathBuf> {
-    let Request {
-        name,
-        cuda,
-        careful,
-    } = request;
-    let nvcc = cuda
+    let nvcc = request
+        .cuda
         .as_ref()
         .map(|_| find_nvcc(&context.cache))
         .transpose()?;
     let key = Key::new("bundle")
         .with_this_tool()?
         .with(module)
-        .with(format!("{name:?} {cuda:?} {careful}"))
+        .with(format!("{request:?}"))
         .with(&context.toolchain()?.clang.identity)
         .with_all(std::env::var("HALIOTIS_HOST_OPTIMISATION"))
         .with_all(nvcc.map(|nvcc| nvcc.identity));

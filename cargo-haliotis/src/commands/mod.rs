@@ -4,6 +4,7 @@ mod build;
 mod doctor;
 mod new;
 mod retarget;
+mod train;
 
 use std::ffi::OsString;
 use std::fs;

@@ -66,6 +66,12 @@ pub struct Settings {
     /// Handle misaligned access on the GPU, more slowly, not by replay on the CPU
     #[arg(long)]
     pub careful: bool,
+    /// Run the program on these files or folders first, and make it fast for inputs like them
+    #[arg(long, value_name = "INPUT", num_args = 1..)]
+    pub train: Vec<PathBuf>,
+    /// A runner's options and arguments for that run, such as '--lines FILE -- -v'
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    pub train_options: Option<String>,
     /// Also write these beside the runner
     #[arg(long, value_enum, value_delimiter = ',', value_name = "WHAT")]
     pub emit: Vec<Emit>,
@@ -147,6 +153,8 @@ impl Settings {
             target: replaced(self.target, later.target),
             arch: replaced(self.arch, later.arch),
             careful: self.careful || later.careful,
+            train: replaced(self.train, later.train),
+            train_options: later.train_options.or(self.train_options),
             emit: [self.emit, later.emit].concat(),
             name: later.name.or(self.name),
             _ignored: later._ignored,
@@ -182,6 +190,7 @@ impl Settings {
             &mut self.exclude,
             &mut self.include,
             &mut self.force_include,
+            &mut self.train,
         ];
         let single = [&mut self.output, &mut self.compile_commands, &mut self.main];
         for path in lists

@@ -12,7 +12,7 @@ pub(crate) struct HostCode {
     pub start: unsafe extern "C" fn(*mut hal_cpu_context),
     pub adopt: unsafe extern "C" fn(*mut hal_cpu_context, *const hal_migrant),
     pub resume: unsafe extern "C" fn(*mut hal_cpu_context, u64),
-    _library: libloading::Library,
+    library: libloading::Library,
     /// The loader knows a library by its path, so no other may get this descriptor's number.
     _file: memfd::Memfd,
 }
@@ -27,6 +27,18 @@ impl HostCode {
                 ))
             })?;
         Self::open(code).map_err(Error::while_trying_to("load the program's code"))
+    }
+
+    /// No job may be running.
+    pub(crate) fn counts(&self) -> Vec<u64> {
+        // SAFETY: The shim's array starts with the number of counters that follow.
+        unsafe {
+            let counts = self.library.get::<*const u64>("hal_counts");
+            counts.map_or_else(
+                |_| Vec::new(),
+                |counts| std::slice::from_raw_parts(counts.add(1), **counts as usize).to_vec(),
+            )
+        }
     }
 
     fn open(code: &[u8]) -> io::Result<Self> {
@@ -44,7 +56,7 @@ impl HostCode {
                 start: *library.get("hal_cpu_start").map_err(io::Error::other)?,
                 adopt: *library.get("hal_cpu_adopt").map_err(io::Error::other)?,
                 resume: *library.get("hal_cpu_resume").map_err(io::Error::other)?,
-                _library: library,
+                library,
                 _file: file,
             })
         }

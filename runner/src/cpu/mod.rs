@@ -25,6 +25,9 @@ const JOBS_PER_VISIT: u64 = 256;
 const LONG_JOB: Duration = Duration::from_millis(500);
 pub(crate) const SPARE_WORKERS: usize = 8;
 
+/// What a worker adds to its niceness, which on Linux belongs to the thread.
+const GIVING_WAY: i32 = 15;
+
 /// The standard streams of a job that runs alone.
 pub struct Console<'a> {
     /// Read only as far as the job asks, after the job's own `stdin`.
@@ -44,7 +47,7 @@ pub(crate) fn run_alone(
 /// One worker's share of a batch. Those whose rank is beyond the number of cores are spare.
 pub(crate) fn work(batch: &Batch, rank: usize, events: &Sender<Event>) -> Result<(), Error> {
     let mut machine = None;
-    let mut appetite = 1;
+    let (mut appetite, mut gives_way) = (1, false);
     loop {
         while rank >= batch.workers + batch.long_jobs.load(Ordering::Relaxed)
             && !batch.queue.is_closed()
@@ -57,6 +60,11 @@ pub(crate) fn work(batch: &Batch, rank: usize, events: &Sender<Event>) -> Result
             .into_iter();
         if tasks.len() == 0 {
             return Ok(());
+        }
+        // A core gets more done by feeding a GPU than by running jobs.
+        if !gives_way && batch.gpu_works.load(Ordering::Relaxed) {
+            gives_way = true;
+            let _ = rustix::process::nice(GIVING_WAY);
         }
         let machine = match &mut machine {
             Some(machine) => machine,

@@ -13,6 +13,7 @@ use cudarc::driver::{
     DriverError, LaunchConfig, result,
 };
 use cudarc::nvrtc::Ptx;
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -42,7 +43,7 @@ pub(super) fn list() -> std::result::Result<Vec<Gpu>, String> {
     gpus.map_err(|error| error.to_string())
 }
 
-/// A GPU with a program loaded. It stays on the thread that opened it.
+/// A GPU with a program loaded. One thread uses it.
 pub(super) struct Card {
     context: Arc<CudaContext>,
     /// Runs the launches, in order.
@@ -60,6 +61,10 @@ pub(super) struct Buffer {
     memory: CudaSlice<u8>,
 }
 
+/// Host memory that the device reads and writes directly, several times as fast as other memory.
+#[derive(Default)]
+pub(super) struct Pinned(Option<(NonNull<u64>, usize)>);
+
 /// A launch that may still be running.
 pub(super) struct Launch {
     started: CudaEvent,
@@ -67,15 +72,18 @@ pub(super) struct Launch {
 }
 
 impl Card {
-    pub(super) fn open(ordinal: usize, target: &Target, code: &[u8]) -> Result<Self> {
+    pub(super) fn open(ordinal: usize, target: &Target, code: Vec<u8>) -> Result<Self> {
         let context = CudaContext::new(ordinal)?;
         // SAFETY: The streams are ordered by hand: transfers are waited for at once, and a launch
         // is waited for before its reports are read or its buffers are freed.
         unsafe { context.disable_event_tracking() };
+        if context.has_async_alloc() {
+            keep_freed_memory(&context)?;
+        }
         let (compute, transfer) = (context.new_stream()?, context.new_stream()?);
         let code = match target {
-            Target::Ptx => super::link::machine_code(code)?,
-            _ => code.to_vec(),
+            Target::Ptx => super::link::machine_code(&code)?,
+            _ => code,
         };
         let module = context.load_module(Ptx::from_binary(code))?;
         let parameters = module
@@ -89,6 +97,12 @@ impl Card {
             module,
             parameters,
         })
+    }
+
+    /// Takes over a card that another thread has opened.
+    pub(super) fn on_this_thread(self) -> Result<Self> {
+        self.context.bind_to_thread()?;
+        Ok(self)
     }
 
     /// The value of a variable in the program's code.
@@ -161,16 +175,24 @@ impl Card {
 
     /// Copies words into memory of their own.
     pub(super) fn upload(&self, words: &[u64]) -> Result<Buffer> {
-        let memory =
-            self.transfer
-                .clone_htod(bytemuck::cast_slice::<_, u8>(if words.is_empty() {
-                    &[0]
-                } else {
-                    words
-                }))?;
+        let words = if words.is_empty() { &[0] } else { words };
+        Ok(self.upload_all(&[words])?.remove(0))
+    }
+
+    /// Copies each piece into memory of its own. None may be empty.
+    pub(super) fn upload_all(&self, pieces: &[&[u64]]) -> Result<Vec<Buffer>> {
+        let copy = |words: &&[u64]| {
+            // SAFETY: The copy fills the allocation, and is waited for while its source is borrowed.
+            unsafe {
+                let memory = self.transfer.alloc::<u8>(size_of_val(*words))?;
+                let address = memory.device_ptr(&self.transfer).0;
+                result::memcpy_htod_async(address, words, self.transfer.cu_stream())?;
+                Ok(Buffer { address, memory })
+            }
+        };
+        let buffers = pieces.iter().map(copy).collect();
         self.transfer.synchronize()?;
-        let address = memory.device_ptr(&self.transfer).0;
-        Ok(Buffer { address, memory })
+        buffers
     }
 
     pub(super) fn write(&self, buffer: &mut Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
@@ -241,7 +263,56 @@ impl Buffer {
     }
 }
 
+impl Pinned {
+    /// Room for this many words, which hold anything. The card's context must be current.
+    pub(super) fn words(&mut self, count: usize) -> Result<&mut [u64]> {
+        let start = match self.0 {
+            Some((start, capacity)) if capacity >= count => start,
+            _ => {
+                *self = Self(None);
+                let capacity = count.max(1 << 17).next_power_of_two();
+                // SAFETY: The memory is cleared before it is used, and freed on drop.
+                let start = unsafe { result::malloc_host(8 * capacity, 0) }?;
+                let start = NonNull::new(start.cast())
+                    .ok_or(DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY))?;
+                // SAFETY: The allocation has this size.
+                unsafe { start.write_bytes(0, capacity) };
+                self.0.insert((start, capacity)).0
+            }
+        };
+        // SAFETY: The allocation is initialised, large enough, and borrowed with `self`.
+        Ok(unsafe { std::slice::from_raw_parts_mut(start.as_ptr(), count) })
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        if let Some((start, _)) = self.0 {
+            // SAFETY: Every transfer is waited for at once, so nothing uses the memory.
+            let _ = unsafe { result::free_host(start.as_ptr().cast()) };
+        }
+    }
+}
+
+/// Otherwise the driver unmaps the memory of finished inputs, only to map it again for the next.
+fn keep_freed_memory(context: &CudaContext) -> Result<()> {
+    let (mut pool, mut threshold) = (std::ptr::null_mut(), u64::MAX);
+    let attribute = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    // SAFETY: The device has a pool, and this attribute takes 64 bits.
+    unsafe {
+        sys::cuDeviceGetDefaultMemPool(&raw mut pool, context.cu_device()).result()?;
+        sys::cuMemPoolSetAttribute(pool, attribute, (&raw mut threshold).cast()).result()
+    }
+}
+
 impl Launch {
+    /// Whether [`Self::wait`] would return at once, with a result or a failure.
+    pub(super) fn has_ended(&self) -> bool {
+        // SAFETY: The event lives as long as the launch.
+        let state = unsafe { sys::cuEventQuery(self.ended.cu_event()) };
+        state != sys::CUresult::CUDA_ERROR_NOT_READY
+    }
+
     /// Sleeps until the launch has ended, and returns how long it ran.
     pub(super) fn wait(&self) -> Result<Duration> {
         Ok(Duration::from_secs_f32(

@@ -13,14 +13,16 @@ mod window;
 
 use crate::batch::{Batch, Event, guarded, tell};
 use crate::bundle::{Bundle, Target};
+use crate::queue::Backlog;
 use crate::{Device, Error};
-use crossbeam_channel::Sender;
+use crossbeam_channel::{RecvTimeoutError, Sender};
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-/// Starting a GPU takes a good part of a second, and it needs thousands of jobs to beat the CPU.
-const WORTHWHILE_TIME: Duration = Duration::from_millis(1500);
-const WORTHWHILE_JOBS: usize = 4096;
+/// Starting and stopping a GPU takes about this long.
+const WORTHWHILE_TIME: Duration = Duration::from_millis(500);
+/// How often the end of the batch, or the work that is left, is looked at meanwhile.
+const WATCHING_INTERVAL: Duration = Duration::from_millis(5);
 
 /// An NVIDIA GPU of this machine.
 #[derive(Clone, Debug)]
@@ -91,8 +93,13 @@ pub(crate) fn named(batch: &Batch) -> Result<Vec<Gpu>, Error> {
 pub(crate) fn work(batch: &Batch, gpu: Gpu, events: &Sender<Event>) -> Result<(), Error> {
     let failed = |error| format!("cuda:{} failed: {error}", gpu.ordinal);
     let (target, code) = gpu.code(&batch.program.bundle)?;
-    let card = driver::Card::open(gpu.ordinal, &target, code)
-        .map_err(|error| Error::Device(failed(error)))?;
+    let (ordinal, code) = (gpu.ordinal, code.to_vec());
+    let Some(card) = unless_over(batch, move || driver::Card::open(ordinal, &target, code)) else {
+        return Ok(());
+    };
+    let card = card.and_then(driver::Card::on_this_thread);
+    let card = card.map_err(|error| Error::Device(failed(error)))?;
+    batch.gpu_works.store(true, Ordering::Relaxed);
     let mut engine = engine::Engine::new(batch, &gpu, &card, events)
         .map_err(|error| Error::Device(failed(error)))?;
     let ended = engine.run();
@@ -113,6 +120,24 @@ pub(crate) fn work(batch: &Batch, gpu: Gpu, events: &Sender<Event>) -> Result<()
     }
 }
 
+/// Runs a call of the driver that cannot be interrupted, and leaves it behind if the batch ends
+/// first. Compiling portable code can take minutes.
+fn unless_over<Value: Send + 'static>(
+    batch: &Batch,
+    call: impl FnOnce() -> Value + Send + 'static,
+) -> Option<Value> {
+    let (sender, receiver) = crossbeam_channel::bounded(1);
+    let caller = std::thread::spawn(move || drop(sender.send(call())));
+    while !batch.queue.is_closed() {
+        match receiver.recv_timeout(WATCHING_INTERVAL) {
+            Ok(value) => return Some(value),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(caller.join().err()?),
+        }
+    }
+    None
+}
+
 /// Watches the CPU work, and starts every usable GPU once enough is left to pay for that.
 pub(crate) fn join_if_worthwhile(batch: &Batch, events: &Sender<Event>) -> Result<(), Error> {
     if batch
@@ -126,22 +151,24 @@ pub(crate) fn join_if_worthwhile(batch: &Batch, events: &Sender<Event>) -> Resul
     }
     let started = Instant::now();
     loop {
-        batch.queue.pause(Duration::from_millis(40));
+        batch
+            .queue
+            .pause((started.elapsed() / 8).clamp(WATCHING_INTERVAL, WORTHWHILE_TIME / 4));
         if batch.queue.is_closed() {
             return Ok(());
         }
-        let backlog = batch.queue.backlog();
-        // The length of a source that has not ended is unknown: expect as much again as has run.
-        let finished = batch.finished.load(Ordering::Relaxed) as f64;
-        let left = backlog.fresh as f64 + if backlog.full { finished } else { 0.0 };
-        let seconds_left =
-            left * started.elapsed().as_secs_f64() / (finished + batch.workers as f64);
-        if backlog.fresh >= WORTHWHILE_JOBS && seconds_left >= WORTHWHILE_TIME.as_secs_f64() {
+        let finished = batch.finished.load(Ordering::Relaxed);
+        if is_worthwhile(
+            batch.queue.backlog(),
+            finished,
+            started.elapsed(),
+            batch.workers,
+        ) {
             break;
         }
     }
     std::thread::scope(|scope| {
-        for gpu in gpus() {
+        for gpu in unless_over(batch, gpus).unwrap_or_default() {
             let optional = move || match work(batch, gpu, events) {
                 Err(error) if batch.settings.handover => {
                     tell(events, Event::Notice(error.to_string()));
@@ -153,4 +180,42 @@ pub(crate) fn join_if_worthwhile(batch: &Batch, events: &Sender<Event>) -> Resul
         }
     });
     Ok(())
+}
+
+/// Whether the cores, at their pace so far, need longer for the rest than a GPU needs to start.
+fn is_worthwhile(backlog: Backlog, finished: u64, elapsed: Duration, cores: usize) -> bool {
+    // The length of a source that has filled the queue is unknown, but seldom ends just there.
+    let unread = if backlog.full {
+        2 * backlog.fresh as u64 + finished
+    } else {
+        0
+    };
+    let pace = (finished + cores as u64) as f64 / elapsed.as_secs_f64();
+    let seconds_left = (backlog.fresh as u64 + unread) as f64 / pace;
+    // The first results are late, so the pace means little at first.
+    elapsed >= WORTHWHILE_TIME / 25
+        && backlog.fresh >= stragglers::JOBS_PER_CORE * cores
+        && seconds_left >= WORTHWHILE_TIME.as_secs_f64()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_starts_only_for_many_jobs_and_enough_time() {
+        let after_100_ms = |finished, fresh, full| {
+            let backlog = Backlog {
+                fresh,
+                returned: 0,
+                source_ended: !full,
+                full,
+            };
+            is_worthwhile(backlog, finished, Duration::from_millis(100), 16)
+        };
+        assert!(after_100_ms(1000, 10_000, false));
+        assert!(!after_100_ms(1000, 4000, false));
+        assert!(after_100_ms(1000, 4000, true));
+        assert!(!after_100_ms(0, 1000, false));
+    }
 }

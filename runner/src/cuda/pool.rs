@@ -1,10 +1,11 @@
 //! A set of contexts with windows of one size, and the jobs that have been queued for them.
 
-use super::driver::{Buffer, Card, Result};
+use super::driver::{Buffer, Card, Pinned, Result};
 use super::kernel::Kernel;
+use super::reports::Report;
 use super::window::{Bounds, Part, Window};
 use crate::abi;
-use crate::job::Task;
+use crate::job::{Region, Task};
 use crate::wire::Wire;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -13,8 +14,9 @@ use std::collections::BTreeMap;
 pub(super) const QUEUE_CAPACITY: usize = 1 << 18;
 
 /// Inputs are uploaded in chunks of about this size. A chunk stays until its last job ends.
-const CHUNK_BYTES: usize = 2 << 20;
-const CHUNK_JOBS: usize = 1 << 13;
+const CHUNK_BYTES: usize = 1 << 20;
+const CHUNK_JOBS: usize = 1 << 11;
+const CHUNKS_AT_ONCE: usize = 24;
 
 /// The start of a pool's memory holds the head of its queue.
 const HEAD_SIZE: usize = 256;
@@ -32,6 +34,7 @@ pub(super) struct Pool {
     /// The queue's head, the contexts, their memory and their logs.
     slab: Option<Buffer>,
     queue: Buffer,
+    staging: Pinned,
     /// The chunks that still have a job, by their first tickets.
     chunks: BTreeMap<u64, Chunk>,
     /// The jobs that have been queued and that have started since the pool was shaped.
@@ -57,6 +60,7 @@ impl Pool {
             context_count: 0,
             slab: None,
             queue: card.reserve(QUEUE_CAPACITY * size_of::<abi::hal_queued_job>())?,
+            staging: Pinned::default(),
             chunks: BTreeMap::new(),
             queued: 0,
             started: 0,
@@ -94,11 +98,17 @@ impl Pool {
     }
 
     /// Queues jobs on the device. Even if that fails the pool holds them, so none is lost.
-    pub(super) fn enqueue(&mut self, card: &Card, entries: Vec<Entry>) -> Result<()> {
+    pub(super) fn enqueue(
+        &mut self,
+        card: &Card,
+        entries: impl IntoIterator<Item = Entry>,
+    ) -> Result<()> {
         let first_ticket = self.queued;
         let mut entries = entries.into_iter().peekable();
         while entries.peek().is_some() {
-            let (mut chunk, mut bytes) = (Vec::new(), 0);
+            let first_size = entries.peek().map_or(1, |entry| entry.task.input.size);
+            let expected = entries.size_hint().0.min(CHUNK_BYTES / first_size + 1);
+            let (mut chunk, mut bytes) = (Vec::with_capacity(expected.min(CHUNK_JOBS)), 0);
             while let Some(entry) =
                 entries.next_if(|_| bytes < CHUNK_BYTES && chunk.len() < CHUNK_JOBS)
             {
@@ -119,27 +129,60 @@ impl Pool {
             self.held_bytes += bytes;
         }
         let mut chunks: Vec<_> = self.chunks.range_mut(first_ticket..).collect();
-        for some in chunks.chunks_mut(rayon::current_num_threads()) {
-            let packed: Vec<_> = some.par_iter().map(|(_, chunk)| chunk.packed()).collect();
-            for ((ticket, chunk), (words, jobs)) in some.iter_mut().zip(packed) {
-                let address = chunk.inputs.insert(card.upload(&words)?).address;
-                write_to_queue(card, &mut self.queue, **ticket, address, &jobs)?;
+        for some in chunks.chunks_mut(CHUNKS_AT_ONCE) {
+            let sizes: Vec<_> = some.iter().map(|(_, chunk)| chunk.word_count()).collect();
+            let mut room = self.staging.words(sizes.iter().sum())?;
+            let rooms = sizes.iter().flat_map(|&size| room.split_off_mut(..size));
+            let parts: Vec<_> = some.iter().zip(rooms).collect();
+            let packed = parts.into_par_iter();
+            let packed: Vec<_> = packed.map(|((_, chunk), room)| chunk.pack(room)).collect();
+            let mut records = Vec::new();
+            for ((_, chunk), buffer) in some.iter_mut().zip(card.upload_all(&packed)?) {
+                let mut input = chunk.inputs.insert(buffer).address;
+                for region in chunk.regions() {
+                    let input_size = region.size as u64;
+                    records.extend(abi::hal_queued_job { input, input_size }.as_bytes());
+                    input += 8 * region.words.len() as u64;
+                }
             }
+            write_to_queue(card, &mut self.queue, *some[0].0, &records)?;
         }
         Ok(())
     }
 
-    /// Takes back the job that the device has reported.
-    pub(super) fn release(&mut self, ticket: u64) -> Option<Entry> {
-        let (&first, chunk) = self.chunks.range_mut(..=ticket).next_back()?;
-        let entry = chunk.entries.get_mut((ticket - first) as usize)?.take()?;
-        chunk.remaining -= 1;
-        if chunk.remaining == 0 {
-            self.chunks.remove(&first);
-        }
-        self.held -= 1;
-        self.held_bytes -= entry.task.input.size;
-        Some(entry)
+    /// Takes back the jobs that the device has reported, and gives each to `take` on some core.
+    /// The reports are in the order of their tickets, and so is what this returns.
+    pub(super) fn release<'a, Taken: Default + Send>(
+        &mut self,
+        mut reports: &[Report<'a>],
+        take: impl Fn(&mut Taken, Entry, Report<'a>) + Sync,
+    ) -> Vec<Taken> {
+        self.held -= reports.len();
+        let shares = self.chunks.iter_mut().filter_map(|(&first, chunk)| {
+            let end = first + chunk.entries.len() as u64;
+            let count = reports.partition_point(|report| report.header.ticket < end);
+            let share = reports.split_off(..count).filter(|_| count > 0)?;
+            Some((first, chunk, share))
+        });
+        let shares: Vec<_> = shares.collect();
+        let release = |(first, chunk, share): (u64, &mut Chunk, &[Report<'a>])| {
+            let (mut taken, mut bytes) = (Taken::default(), 0);
+            for &report in share {
+                let entry = chunk.entries[(report.header.ticket - first) as usize].take();
+                let entry = entry.expect("a device reports each ticket once");
+                bytes += entry.task.input.size;
+                take(&mut taken, entry, report);
+            }
+            chunk.remaining -= share.len();
+            if chunk.remaining == 0 {
+                chunk.entries = Vec::new();
+            }
+            (taken, bytes)
+        };
+        let (taken, bytes): (_, Vec<_>) = shares.into_par_iter().map(release).unzip();
+        self.held_bytes -= bytes.iter().sum::<usize>();
+        self.chunks.retain(|_, chunk| chunk.remaining > 0);
+        taken
     }
 
     /// Takes back every job, started or not. The pool must be shaped before it is used again.
@@ -191,36 +234,27 @@ impl Pool {
 }
 
 impl Chunk {
-    /// The inputs as one piece, and where each is in it.
-    fn packed(&self) -> (Vec<u64>, Vec<abi::hal_queued_job>) {
-        let regions = self.entries.iter().flatten().map(|entry| &entry.task.input);
-        let mut words = Vec::with_capacity(regions.clone().map(|region| region.words.len()).sum());
-        let jobs = regions.map(|region| {
-            let input = 8 * words.len() as u64;
-            words.extend_from_slice(&region.words);
-            abi::hal_queued_job {
-                input,
-                input_size: region.size as u64,
-            }
-        });
-        let jobs = jobs.collect();
-        (words, jobs)
+    fn regions(&self) -> impl Iterator<Item = &Region> {
+        self.entries.iter().flatten().map(|entry| &entry.task.input)
+    }
+
+    fn word_count(&self) -> usize {
+        self.regions().map(|region| region.words.len()).sum()
+    }
+
+    /// Puts the inputs one after another.
+    fn pack<'a>(&self, room: &'a mut [u64]) -> &'a [u64] {
+        let mut start = 0;
+        for Region { words, .. } in self.regions() {
+            room[start..][..words.len()].copy_from_slice(words);
+            start += words.len();
+        }
+        room
     }
 }
 
-/// Queues jobs from this ticket on, whose inputs have been uploaded to `address`.
-fn write_to_queue(
-    card: &Card,
-    queue: &mut Buffer,
-    ticket: u64,
-    address: u64,
-    jobs: &[abi::hal_queued_job],
-) -> Result<()> {
-    let mut records = Vec::with_capacity(size_of_val(jobs));
-    for &job in jobs {
-        let input = address + job.input;
-        records.extend_from_slice(abi::hal_queued_job { input, ..job }.as_bytes());
-    }
+/// Queues jobs from this ticket on.
+fn write_to_queue(card: &Card, queue: &mut Buffer, ticket: u64, records: &[u8]) -> Result<()> {
     let start = ticket as usize % QUEUE_CAPACITY * size_of::<abi::hal_queued_job>();
     let (before_end, wrapped) = records.split_at(records.len().min(queue.size() - start));
     card.write(queue, start, before_end)?;

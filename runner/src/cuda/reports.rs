@@ -1,16 +1,13 @@
-//! Reads what a launch has reported, and turns the jobs that exited into results on every core.
+//! Reads what a launch has reported, and turns the jobs that exited into results.
 
-use crate::batch::{Batch, Event, tell};
-use crate::job::Task;
+use super::pool::Entry;
+use crate::batch::{Batch, Finished};
 use crate::result::Output;
 use crate::wire::Wire;
 use crate::{JobResult, Processor, abi};
-use crossbeam_channel::Sender;
 use rayon::prelude::*;
 
-/// Results travel in groups of this many, so that the channel's bound is one on memory too.
-const GROUP_SIZE: usize = 2048;
-
+#[derive(Clone, Copy)]
 pub(super) struct Report<'a> {
     pub header: abi::hal_report,
     pub log: &'a [u64],
@@ -19,7 +16,7 @@ pub(super) struct Report<'a> {
 }
 
 /// The reports in a launch's buffer, in the order of their tickets.
-pub(super) fn read(words: &[u64]) -> impl Iterator<Item = Report<'_>> {
+pub(super) fn read(words: &[u64]) -> Vec<Report<'_>> {
     let (mut starts, mut start) = (Vec::new(), 0);
     while start < words.len() {
         let (report, size) = first(&words[start..]);
@@ -27,9 +24,8 @@ pub(super) fn read(words: &[u64]) -> impl Iterator<Item = Report<'_>> {
         start += size;
     }
     starts.par_sort_unstable();
-    starts
-        .into_iter()
-        .map(|(_, start)| first(&words[start..]).0)
+    let starts = starts.into_par_iter().with_min_len(1024);
+    starts.map(|(_, start)| first(&words[start..]).0).collect()
 }
 
 /// The first report, and its size in words.
@@ -49,39 +45,33 @@ fn first(words: &[u64]) -> (Report<'_>, usize) {
     (report, end)
 }
 
-/// Gathers jobs that have exited, and passes on their results.
+/// Some of the jobs that a launch has reported.
 #[derive(Default)]
-pub(super) struct Exits<'a> {
-    groups: Vec<Vec<(Task, Report<'a>)>>,
+pub(super) struct Sorted<'a> {
+    /// The results of those that exited, the fuel that they used, and the largest heap.
+    pub results: Vec<Finished>,
+    pub fuel: u64,
+    pub heap_end: u32,
+    pub unfinished: Vec<(Entry, Report<'a>)>,
 }
 
-impl<'a> Exits<'a> {
-    pub(super) fn push(&mut self, task: Task, report: Report<'a>) {
-        match self.groups.last_mut() {
-            Some(group) if group.len() < GROUP_SIZE => group.push((task, report)),
-            _ => self.groups.push(vec![(task, report)]),
+impl<'a> Sorted<'a> {
+    pub(super) fn add(
+        &mut self,
+        entry: Entry,
+        report: Report<'a>,
+        batch: &Batch,
+        device: Processor,
+    ) {
+        if report.header.outcome != abi::HAL_OUTCOME_EXIT {
+            return self.unfinished.push((entry, report));
         }
-    }
-
-    pub(super) fn deliver(self, batch: &Batch, device: Processor, events: &Sender<Event>) {
-        let result = |(task, report): (Task, Report)| {
-            let mut output = Output::new(batch.settings.limits.output);
-            Output::runs(report.log).for_each(|run| output.absorb(run));
-            let sequence = task.sequence;
-            let result = JobResult::new(task, &batch.shared, &report.header, output, device);
-            (sequence, Box::new(result))
-        };
-        // The caller may use the same threads on these results, so none of them waits to send.
-        let mut groups = self.groups.into_iter();
-        while groups.len() > 0 {
-            let some: Vec<_> = groups.by_ref().take(batch.workers).collect();
-            let results: Vec<Vec<_>> = some
-                .into_par_iter()
-                .map(|group| group.into_iter().map(result).collect())
-                .collect();
-            for group in results {
-                tell(events, Event::Results(group));
-            }
-        }
+        let mut output = Output::new(batch.settings.limits.output);
+        Output::runs(report.log).for_each(|run| output.absorb(run));
+        let sequence = entry.task.sequence;
+        let result = JobResult::new(entry.task, &batch.shared, &report.header, output, device);
+        self.fuel += result.fuel;
+        self.heap_end = self.heap_end.max(report.header.heap_end);
+        self.results.push((sequence, Box::new(result)));
     }
 }

@@ -37,8 +37,8 @@ pub(super) struct Situation {
 }
 
 impl Stragglers {
-    pub(super) fn note_finished(&mut self, fuel: u64) {
-        self.finished += 1;
+    pub(super) fn note_finished(&mut self, jobs: u64, fuel: u64) {
+        self.finished += jobs;
         self.finished_fuel += u128::from(fuel);
     }
 
@@ -90,14 +90,14 @@ mod tests {
     #[test]
     fn a_few_quick_exits_do_not_make_the_rest_stragglers() {
         let mut stragglers = Stragglers::default();
-        (0..10).for_each(|_| stragglers.note_finished(100));
+        (0..10).for_each(|_| stragglers.note_finished(1, 100));
         assert_eq!(stragglers.threshold(BUSY), None);
     }
 
     #[test]
     fn long_jobs_go_while_the_cpu_has_room() {
         let mut stragglers = Stragglers::default();
-        (0..2000).for_each(|_| stragglers.note_finished(1 << 20));
+        (0..2000).for_each(|_| stragglers.note_finished(1, 1 << 20));
         assert_eq!(
             stragglers.threshold(Situation {
                 cpu_backlog: 28,

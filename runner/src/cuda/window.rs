@@ -118,6 +118,31 @@ impl Bounds {
         (window[part] < ceiling && wanted <= ceiling).then(|| needs.with(part, size))
     }
 
+    /// What most jobs need, now that many have outgrown a part of `window`. The two stacks grow
+    /// together, and take their room from a heap that no job has come near filling.
+    pub(super) fn reapportioned(
+        &self,
+        window: Window,
+        part: Part,
+        heap_used: usize,
+    ) -> Option<Window> {
+        let heap = (2 * heap_used)
+            .next_multiple_of(256)
+            .max(self.smallest()[Part::Heap]);
+        let (mut needs, growing) = match part {
+            Part::Stack | Part::Control => (
+                window.with(Part::Heap, heap.min(window[Part::Heap])),
+                vec![part, Part::Stack, Part::Control, Part::Stack, Part::Control],
+            ),
+            _ => (window, vec![part, part]),
+        };
+        for part in growing {
+            let size = (2 * needs[part]).min(4 * window[part]);
+            needs = needs.with(part, size.min(self.ceiling(needs, part)));
+        }
+        (needs[part] > window[part]).then_some(needs)
+    }
+
     /// Spends up to `budget` bytes a context on room to spare, since starting again costs more.
     pub(super) fn widened(&self, mut window: Window, budget: usize) -> Window {
         loop {

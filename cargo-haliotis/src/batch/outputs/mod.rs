@@ -18,7 +18,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use haliotis_runner::{Finished, Reorder};
+use haliotis_runner::{Finished, Processor, Reorder};
 
 use super::sources::Progress;
 use super::tally::Tally;
@@ -123,6 +123,14 @@ impl<'a> Outputs<'a> {
                 log.write_all(&digest.joblog).map_err(writing(path))?;
             }
             self.tally.add(digest.tally);
+            if self
+                .tally
+                .devices
+                .keys()
+                .any(|&device| device != Processor::Cpu)
+            {
+                self.waiting.make_room_for_gpu();
+            }
             for run in digest.runs {
                 self.seen = self.seen.max(run.places.end);
                 if matches!(open.ordered, Ordered::Nothing) || run.places.start < self.waiting.due()
@@ -196,7 +204,7 @@ impl<'a> Outputs<'a> {
         let stream = |path: &Path| {
             Ok::<_, io::Error>(Ordered::Stream(
                 path.to_owned(),
-                BufWriter::with_capacity(1 << 16, open_stream(path)?),
+                BufWriter::with_capacity(1 << 18, open_stream(path)?),
             ))
         };
         let ordered = match (options.results_file(), &options.results) {

@@ -1,6 +1,7 @@
 //! The sources of jobs. Each yields its entries one at a time, so none is ever held whole.
 
 pub(super) mod files;
+mod lines;
 mod stored;
 mod table;
 mod text;
@@ -20,6 +21,9 @@ use files::PathHasher;
 pub(super) use stored::Progress;
 use stored::Stored;
 use table::Table;
+
+/// How much of their labels and rows the entries of a group hold.
+const GROUP_BYTES: usize = 2 << 10;
 
 /// What one job is made from.
 #[derive(Default)]
@@ -56,6 +60,9 @@ enum Kind {
         outputs: HashSet<PathBuf>,
     },
 }
+
+/// Entries that follow each other, and are all at hand.
+pub(super) type Group = Box<dyn Iterator<Item = Entry> + Send>;
 
 type Entries<Item> = Box<dyn Iterator<Item = io::Result<Item>> + Send>;
 
@@ -237,7 +244,7 @@ impl Source {
     }
 
     /// The entries that `only` holds, numbered from 1 among all.
-    pub(super) fn entries(&self, only: &Only) -> Result<Box<dyn Iterator<Item = Entry> + Send>> {
+    pub(super) fn entries(&self, only: &Only) -> Result<Group> {
         let Some(stored) = &self.stored else {
             let is_lone = matches!(self.kind, Kind::Lone);
             return Ok(Box::new(only.within(self.length().unwrap_or(1)).map(
@@ -252,28 +259,69 @@ impl Source {
                 },
             )));
         };
-        let mut entries = self
-            .read(stored)
-            .with_context(|| format!("cannot read {}", self.name))?;
-        let (end, only, mut number) = (self.end.clone(), only.clone(), 0);
-        Ok(Box::new(std::iter::from_fn(move || {
-            while number < only.last() {
-                let ended = match entries.next() {
-                    Some(Ok(entry)) => {
-                        number += 1;
-                        if only.holds(number) {
-                            return Some(Entry { number, ..entry });
-                        }
-                        continue;
-                    }
-                    Some(Err(error)) => Err(error.to_string()),
-                    None => Ok(number),
-                };
-                let _ = end.set(ended);
-                break;
+        let entries = self.numbered(self.read(stored), |_| 1, only)?;
+        let only = only.clone();
+        let entries = entries.map(|(number, entry)| Entry { number, ..entry });
+        Ok(Box::new(
+            entries.filter(move |entry| only.holds(entry.number)),
+        ))
+    }
+
+    /// The same entries, in groups that threads can make jobs of side by side.
+    pub(super) fn groups(&self, only: &Only) -> Result<Box<dyn Iterator<Item = Group> + Send>> {
+        if let (Kind::Lines, Some(stored)) = (&self.kind, &self.stored) {
+            let blocks = self.numbered(text::blocks(stored), |block| block.line_count, only)?;
+            let only = Arc::new(only.clone());
+            return Ok(Box::new(blocks.map(move |(first, block)| -> Group {
+                let only = only.clone();
+                let lines = (first..).zip(block).filter(move |line| only.holds(line.0));
+                Box::new(lines.map(|(number, label)| Entry {
+                    number,
+                    label,
+                    ..Entry::default()
+                }))
+            })));
+        }
+        let mut entries = self.entries(only)?;
+        let is_stream = self.stream.is_some();
+        Ok(Box::new(std::iter::from_fn(move || -> Option<Group> {
+            let (mut group, mut bytes) = (Vec::new(), 0);
+            for entry in entries.by_ref() {
+                bytes += 1 + entry.label.len() + entry.row.len();
+                // A file that the user named may be a pipe.
+                let may_wait = entry.is_named;
+                group.push(entry);
+                if is_stream || may_wait || bytes >= GROUP_BYTES {
+                    break;
+                }
             }
-            None
+            (!group.is_empty()).then(|| Box::new(group.into_iter()) as _)
         })))
+    }
+
+    /// Gives each item the number of its first entry, as far as `only` reaches, and notes the end.
+    fn numbered<Item, Items: Iterator<Item = io::Result<Item>>>(
+        &self,
+        items: io::Result<Items>,
+        count: fn(&Item) -> u64,
+        only: &Only,
+    ) -> Result<impl Iterator<Item = (u64, Item)> + use<Item, Items>> {
+        let mut items = items.with_context(|| format!("cannot read {}", self.name))?;
+        let (end, last, mut number) = (self.end.clone(), only.last(), 0);
+        let numbered = std::iter::from_fn(move || {
+            let ended = match (number < last).then(|| items.next())? {
+                Some(Ok(item)) => {
+                    let first = number + 1;
+                    number += count(&item);
+                    return Some((first, item));
+                }
+                Some(Err(error)) => Err(error.to_string()),
+                None => Ok(number),
+            };
+            let _ = end.set(ended);
+            None
+        });
+        Ok(numbered.fuse())
     }
 
     /// Makes room for the verdict of another reading.

@@ -12,13 +12,11 @@ use tempfile::SpooledTempFile;
 pub(super) struct Stored(Arc<Mutex<Content>>);
 
 enum Content {
-    Rewindable(Box<dyn Rewindable>),
+    File(Arc<File>),
+    Copy(SpooledTempFile),
     /// A pipe, with the size and hash of what has been read from it.
     Stream(Box<dyn Read + Send>, Progress),
 }
-
-trait Rewindable: Read + Seek + Send {}
-impl<Bytes: Read + Seek + Send> Rewindable for Bytes {}
 
 /// The hash of what a stream has given so far.
 #[derive(Clone, Default)]
@@ -44,7 +42,7 @@ impl Stored {
             let file = File::open(path)?;
             if file.metadata()?.is_file() {
                 return Ok((
-                    Self(Arc::new(Mutex::new(Content::Rewindable(Box::new(file))))),
+                    Self(Arc::new(Mutex::new(Content::File(Arc::new(file))))),
                     None,
                 ));
             }
@@ -66,14 +64,24 @@ impl Stored {
     }
 
     pub(super) fn of(copy: SpooledTempFile) -> Self {
-        Self(Arc::new(Mutex::new(Content::Rewindable(Box::new(copy)))))
+        Self(Arc::new(Mutex::new(Content::Copy(copy))))
     }
 
     pub(super) fn reader(&self) -> io::Result<Self> {
-        if let Content::Rewindable(bytes) = &mut *locked(&self.0) {
-            bytes.rewind()?;
+        match &mut *locked(&self.0) {
+            Content::File(file) => file.rewind()?,
+            Content::Copy(copy) => copy.rewind()?,
+            Content::Stream(..) => {}
         }
         Ok(self.clone())
+    }
+
+    /// The source, if it is a regular file.
+    pub(super) fn file(&self) -> Option<Arc<File>> {
+        match &*locked(&self.0) {
+            Content::File(file) => Some(file.clone()),
+            _ => None,
+        }
     }
 
     /// The hash of the first `size` bytes, or of all if there are fewer.
@@ -89,7 +97,8 @@ impl Stored {
 impl Read for Stored {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match &mut *locked(&self.0) {
-            Content::Rewindable(bytes) => bytes.read(buffer),
+            Content::File(file) => file.read(buffer),
+            Content::Copy(copy) => copy.read(buffer),
             Content::Stream(stream, progress) => {
                 let count = stream.read(buffer)?;
                 locked(&progress.0).update(&buffer[..count]);

@@ -1,9 +1,10 @@
 //! Reads text as editors save it.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 
 use haliotis_runner::INPUT_LIMIT;
 
+use super::lines::{self, Blocks};
 use super::stored::Stored;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -25,7 +26,15 @@ pub(super) fn open(stored: &Stored) -> io::Result<BufReader<Stored>> {
 pub(super) fn lines(
     stored: &Stored,
 ) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>> + use<>> {
-    let mut reader = open(stored)?;
+    Ok(blocks(stored)?.flat_map(|block| {
+        let (lines, error) =
+            block.map_or_else(|error| (None, Some(error)), |lines| (Some(lines), None));
+        lines.into_iter().flatten().map(Ok).chain(error.map(Err))
+    }))
+}
+
+pub(super) fn blocks(stored: &Stored) -> io::Result<Blocks> {
+    let reader = open(stored)?;
     let start = reader.buffer();
     if !start.contains(&b'\n')
         && start
@@ -36,13 +45,17 @@ pub(super) fn lines(
             "its lines end in CR alone; save it with LF or CRLF",
         ));
     }
-    Ok(std::iter::from_fn(move || {
-        let line = record(&mut reader, b'\n').transpose()?;
-        Some(line.map(|mut line| {
-            line.pop_if(|last| *last == b'\r');
-            line
-        }))
-    }))
+    Ok(match stored.file() {
+        Some(file) => {
+            let offset = (&*file).stream_position()? - start.len() as u64;
+            lines::of_file(file, offset)
+        }
+        None => lines::of_reader(reader),
+    })
+}
+
+pub(super) fn too_long() -> io::Error {
+    io::Error::other("a line is longer than the limit of 1 GiB")
 }
 
 /// Names that each end in a NUL.
@@ -50,17 +63,15 @@ pub(super) fn names(
     stored: &Stored,
 ) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>> + use<>> {
     let mut reader = BufReader::with_capacity(1 << 16, stored.reader()?);
-    Ok(std::iter::from_fn(move || {
-        record(&mut reader, 0).transpose()
-    }))
+    Ok(std::iter::from_fn(move || name(&mut reader).transpose()))
 }
 
-fn record(reader: &mut impl BufRead, end: u8) -> io::Result<Option<Vec<u8>>> {
-    let mut record = Vec::new();
-    let size = reader.take(INPUT_LIMIT + 1).read_until(end, &mut record)? as u64;
+fn name(reader: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let mut name = Vec::new();
+    let size = reader.take(INPUT_LIMIT + 1).read_until(0, &mut name)? as u64;
     if size > INPUT_LIMIT {
-        return Err(io::Error::other("a line is longer than the limit of 1 GiB"));
+        return Err(too_long());
     }
-    record.pop_if(|last| *last == end);
-    Ok((size > 0).then_some(record))
+    name.pop_if(|last| *last == 0);
+    Ok((size > 0).then_some(name))
 }

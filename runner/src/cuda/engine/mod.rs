@@ -8,15 +8,15 @@
 mod placement;
 
 use super::Gpu;
-use super::driver::{Buffer, Card, Launch, Result};
+use super::driver::{Buffer, Card, Launch, Pinned, Result};
 use super::kernel::Kernel;
 use super::lanes::Lanes;
 use super::pool::{Entry, Pool};
-use super::reports::{self, Exits};
+use super::reports::{self, Sorted};
 use super::shifts::Shifts;
 use super::stragglers::{Situation, Stragglers};
 use super::window::{Bounds, LOG_LIMIT, Window};
-use crate::batch::{Batch, Event};
+use crate::batch::{Batch, Event, tell};
 use crate::job::Task;
 use crate::migrant::Migrant;
 use crate::wire::Wire;
@@ -32,6 +32,11 @@ const MEMORY_SHARES: [f64; 2] = [0.6, 0.3];
 /// The room for one launch's counters and reports.
 const OUTBOX_SIZE: usize = 2 * LOG_LIMIT;
 const COUNTERS_SIZE: usize = 256;
+
+/// How often jobs are moved to the device while it works.
+const FEEDING_INTERVAL: Duration = Duration::from_millis(1);
+/// Results travel in groups of about this many.
+const GROUP_SIZE: usize = 4096;
 
 const MAIN: usize = 0;
 const LARGE: usize = 1;
@@ -50,6 +55,8 @@ pub(super) struct Engine<'a> {
     pools: [Pool; 2],
     /// What most jobs are known to need.
     common_needs: Window,
+    /// The largest heap that a job has reported.
+    heap_used: usize,
     /// How many jobs have outgrown each part of the main pool's windows.
     overflows: [u64; 4],
     /// Jobs that wait for a larger window.
@@ -64,7 +71,7 @@ pub(super) struct Engine<'a> {
     lanes: Lanes,
     shifts: Shifts,
     /// Room for the reports of a launch.
-    inbox: Vec<u64>,
+    inbox: Pinned,
 }
 
 /// A launch that has not been collected.
@@ -110,6 +117,7 @@ impl<'a> Engine<'a> {
             budgets: MEMORY_SHARES.map(|share| (free * share) as usize),
             pools,
             common_needs: bounds.smallest(),
+            heap_used: 0,
             overflows: [0; 4],
             outgrown: Vec::new(),
             appetite: 0,
@@ -133,7 +141,7 @@ impl<'a> Engine<'a> {
             },
             lanes: Lanes::default(),
             shifts: Shifts::default(),
-            inbox: Vec::new(),
+            inbox: Pinned::default(),
         })
     }
 
@@ -154,14 +162,23 @@ impl<'a> Engine<'a> {
             }
             self.widen_main_if_crowded()?;
             self.leave_lockstep_if_idle()?;
-            self.feed_main()?;
+            let has_more = self.feed_main()?;
+            // A launch should find a job for every context that falls free.
+            let main = &self.pools[MAIN];
+            if has_more && main.waiting() < main.context_count + self.appetite {
+                continue;
+            }
             self.feed_large()?;
-            let launched = self.launch()?;
-            if self.outboxes.is_empty() || !launched {
-                match self.in_flight.pop_front() {
-                    Some(oldest) => self.collect(oldest)?,
-                    None => self.batch.queue.pause(Duration::from_millis(1)),
-                }
+            if self.launch()? {
+                continue;
+            }
+            match self
+                .in_flight
+                .pop_front_if(|oldest| oldest.launch.has_ended())
+            {
+                Some(oldest) => self.collect(oldest)?,
+                None if has_more => {}
+                None => self.batch.queue.pause(FEEDING_INTERVAL),
             }
         }
         self.collect_all()
@@ -256,17 +273,11 @@ impl<'a> Engine<'a> {
         let mut counters = [0; size_of::<abi::hal_counters>()];
         self.card.read(&outbox, 0, &mut counters)?;
         let counters = abi::hal_counters::read(&counters);
-        let (mut inbox, size) = (
-            std::mem::take(&mut self.inbox),
-            counters.reports_size as usize / 8,
-        );
-        inbox.resize(inbox.len().max(size), 0);
-        if size > 0 {
-            self.card.read(
-                &outbox,
-                COUNTERS_SIZE,
-                bytemuck::cast_slice_mut(&mut inbox[..size]),
-            )?;
+        let mut inbox = std::mem::take(&mut self.inbox);
+        let words = inbox.words(counters.reports_size as usize / 8)?;
+        if !words.is_empty() {
+            self.card
+                .read(&outbox, COUNTERS_SIZE, bytemuck::cast_slice_mut(words))?;
         }
         self.outboxes.push(outbox);
 
@@ -288,30 +299,37 @@ impl<'a> Engine<'a> {
             self.lanes.note(&counters, is_full);
         }
 
-        let (mut exits, mut for_cpu) = (Exits::default(), Vec::new());
-        for report in reports::read(&inbox[..size]) {
-            let entry = self.pools[pool]
-                .release(report.header.ticket)
-                .expect("a device reports each ticket once");
-            match report.header.outcome {
-                abi::HAL_OUTCOME_EXIT => {
-                    self.stragglers.note_finished(report.header.fuel);
-                    exits.push(entry.task, report);
+        let (batch, device) = (self.batch, self.statistics.device);
+        let sorted = self.pools[pool].release(&reports::read(words), |sorted, entry, report| {
+            Sorted::add(sorted, entry, report, batch, device);
+        });
+        let (mut results, mut for_cpu) = (Vec::new(), Vec::new());
+        for some in sorted {
+            self.stragglers
+                .note_finished(some.results.len() as u64, some.fuel);
+            self.note_heap(some.heap_end);
+            results.extend(some.results);
+            if results.len() >= GROUP_SIZE {
+                tell(self.events, Event::Results(std::mem::take(&mut results)));
+            }
+            for (entry, report) in some.unfinished {
+                if report.header.outcome != abi::HAL_HANDBACK_MIGRANT {
+                    for_cpu.extend(self.reschedule(entry, &report.header, pool));
+                    continue;
                 }
-                abi::HAL_HANDBACK_MIGRANT => {
-                    self.statistics.handovers += 1;
-                    self.statistics.migrations += 1;
-                    let migrant = Migrant::new(report.header, report.log, report.rest);
-                    for_cpu.push(Task {
-                        migrant: Some(Box::new(migrant)),
-                        ..entry.task
-                    });
-                }
-                _ => for_cpu.extend(self.reschedule(entry, &report.header, pool)),
+                self.statistics.handovers += 1;
+                self.statistics.migrations += 1;
+                let migrant = Migrant::new(report.header, report.log, report.rest);
+                for_cpu.push(Task {
+                    migrant: Some(Box::new(migrant)),
+                    ..entry.task
+                });
             }
         }
-        self.batch.queue.give_to_cpu(for_cpu);
-        exits.deliver(self.batch, self.statistics.device, self.events);
+        batch.queue.give_to_cpu(for_cpu);
+        if !results.is_empty() {
+            tell(self.events, Event::Results(results));
+        }
         self.inbox = inbox;
         Ok(())
     }

@@ -12,10 +12,12 @@ use crate::{Scheduler, abi};
 use cudarc::driver::{DriverError, sys::CUresult};
 
 const WARP: usize = abi::HAL_WARP_SIZE as usize;
-/// The most that a context of the main pool gets before any job has asked for more.
+/// The most that a context of the main pool gets, unless its jobs have asked for more.
 const OPENING_CONTEXT_SIZE: usize = 384 << 10;
 /// The host keeps each job's input until it is reported, in case it has to run again.
 const HELD_BYTES_LIMIT: usize = 1 << 30;
+/// So few jobs stay in the cores' caches on their way to the device.
+const JOBS_PER_FEEDING: usize = 1 << 14;
 
 impl Engine<'_> {
     /// Shapes a pool for up to `jobs` jobs that need at least `needs`, with fewer contexts if
@@ -47,8 +49,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn shape_main(&mut self, jobs: usize) -> Result<()> {
-        let generous_size = OPENING_CONTEXT_SIZE.max(2 * self.bounds.cost(self.common_needs));
-        if !self.shape(MAIN, self.common_needs, jobs, generous_size)? {
+        if !self.shape(MAIN, self.common_needs, jobs, OPENING_CONTEXT_SIZE)? {
             return Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY));
         }
         self.overflows = [0; 4];
@@ -67,9 +68,7 @@ impl Engine<'_> {
         let Some(part) = Part::ALL.into_iter().find(crowded) else {
             return Ok(());
         };
-        let needs = self
-            .bounds
-            .outgrown(self.common_needs, main.window, part, 0);
+        let needs = self.bounds.reapportioned(main.window, part, self.heap_used);
         let Some(needs) =
             needs.filter(|&needs| self.bounds.cost(needs) * 4096 <= self.budgets[MAIN])
         else {
@@ -105,33 +104,35 @@ impl Engine<'_> {
         })
     }
 
-    pub(super) fn feed_main(&mut self) -> Result<()> {
+    /// Returns whether more jobs may be ready.
+    pub(super) fn feed_main(&mut self) -> Result<bool> {
         let main = &mut self.pools[MAIN];
         if main.context_count == 0 {
-            return Ok(());
+            return Ok(false);
         }
         // Enough must wait for the launch that is running, and for the next.
         let wanted = (main.context_count + 3 * self.appetite)
             .min(QUEUE_CAPACITY)
             .saturating_sub(main.waiting());
         let window = main.window;
-        let mut entries: Vec<_> = self
+        let again: Vec<_> = self
             .outgrown
             .extract_if(.., |entry| window.holds(entry.needs))
             .take(wanted)
             .collect();
         // Jobs that wait for another pool or the CPU must not pile up without bound.
-        if self.outgrown.len() + self.batch.queue.backlog().returned < QUEUE_CAPACITY / 4 {
-            let tasks = self.batch.queue.take_for_gpu(
-                wanted - entries.len(),
-                HELD_BYTES_LIMIT.saturating_sub(main.held_bytes),
-            );
-            entries.extend(tasks.into_iter().map(|task| Entry {
-                task,
-                needs: self.bounds.smallest(),
-            }));
-        }
-        main.enqueue(self.card, entries)
+        let is_blocked =
+            self.outgrown.len() + self.batch.queue.backlog().returned >= QUEUE_CAPACITY / 4;
+        let count = if is_blocked { 0 } else { wanted - again.len() };
+        let tasks = self.batch.queue.take_for_gpu(
+            count.min(JOBS_PER_FEEDING),
+            HELD_BYTES_LIMIT.saturating_sub(main.held_bytes),
+        );
+        let needs = self.bounds.smallest();
+        let fresh = tasks.into_iter().map(|task| Entry { task, needs });
+        let queued = main.queued;
+        main.enqueue(self.card, again.into_iter().chain(fresh))?;
+        Ok(main.queued - queued >= JOBS_PER_FEEDING as u64)
     }
 
     /// Once the large pool is empty, shapes it for the next group of jobs that outgrew theirs.
@@ -186,6 +187,11 @@ impl Engine<'_> {
         Ok(())
     }
 
+    pub(super) fn note_heap(&mut self, end: u32) {
+        let used = (end as usize).saturating_sub(self.bounds.static_size);
+        self.heap_used = self.heap_used.max(used);
+    }
+
     /// Finds a larger window for a job that came back without a result, or returns it for the CPU.
     pub(super) fn reschedule(
         &mut self,
@@ -206,6 +212,7 @@ impl Engine<'_> {
             {
                 self.overflows[part as usize] += u64::from(pool == MAIN);
                 self.statistics.restarts += 1;
+                self.note_heap(report.heap_end);
                 self.outgrown.push(Entry { task, needs });
                 return None;
             }

@@ -6,6 +6,8 @@ use crate::ir::{
     Terminator, Type,
 };
 use crate::layout::Layout;
+use crate::liveness::Liveness;
+use crate::meetings::Meetings;
 use crate::{Image, Site, preloads};
 use std::fmt::Write;
 
@@ -22,8 +24,10 @@ macro_rules! line {
     }};
 }
 
+mod ways;
+
 impl Printer<'_> {
-    pub(crate) fn header(&self, image: &Image) -> String {
+    pub(crate) fn header(&self, image: &Image, counter_count: usize) -> String {
         let entry = |function: &FunctionId| self.layout.point(*function, 0);
         let table = self
             .program
@@ -54,6 +58,7 @@ impl Printer<'_> {
         );
         line!(text, "#define HAL_FUNCTION_COUNT {}u", table.len());
         line!(text, "#define HAL_FUNCTION_POINTS {}", table.join(", "));
+        line!(text, "#define HAL_COUNTER_COUNT {counter_count}");
         line!(text, "#define HAL_UNITS(X) {}", units.join(" "));
         text
     }
@@ -78,6 +83,7 @@ impl Printer<'_> {
                 function,
                 text: &mut text,
                 marked: None,
+                meetings: Meetings::of(&self.program.functions[function]),
             }
             .print();
         }
@@ -92,6 +98,7 @@ struct FunctionPrinter<'a> {
     text: &'a mut String,
     /// The position of the latest `#line`.
     marked: Option<&'a (String, u32)>,
+    meetings: Meetings,
 }
 
 impl FunctionPrinter<'_> {
@@ -129,6 +136,14 @@ impl FunctionPrinter<'_> {
             }
         }
         for (index, block) in function.blocks.iter().enumerate() {
+            let way_out = self.detour(index, None).filter(|_| block.may_leave());
+            if let Some(way_out) = &way_out {
+                line!(
+                    self.text,
+                    "#undef hal_way_out\n#define hal_way_out {way_out}"
+                );
+                self.marked = None;
+            }
             self.mark(block.site);
             if block.entry.is_some() {
                 line!(self.text, "case {}u:", self.point(index));
@@ -152,7 +167,14 @@ impl FunctionPrinter<'_> {
                 }
             }
             self.statements(&block.statements, function.frame_slots);
-            self.terminator(&block.terminator, function.frame_slots);
+            self.terminator(index, &block.terminator, function.frame_slots);
+            if way_out.is_some() {
+                line!(self.text, "#undef hal_way_out\n#define hal_way_out yield");
+                self.marked = None;
+            }
+        }
+        if !self.meetings.meetings.is_empty() {
+            self.print_meetings(&Liveness::of(function));
         }
         line!(self.text, "}}");
     }
@@ -237,10 +259,10 @@ impl FunctionPrinter<'_> {
         }
     }
 
-    fn terminator(&mut self, terminator: &Terminator, frame_slots: u32) {
+    fn terminator(&mut self, block: BlockId, terminator: &Terminator, frame_slots: u32) {
         let text = match terminator {
             Terminator::Jump(next) | Terminator::SetJump { first: next, .. } => {
-                format!("goto {};", self.label(*next))
+                format!("goto {};", self.edge(block, *next))
             }
             Terminator::Branch {
                 condition,
@@ -250,8 +272,8 @@ impl FunctionPrinter<'_> {
                 format!(
                     "if ({}) goto {}; else goto {};",
                     expression(condition),
-                    self.label(*taken),
-                    self.label(*otherwise)
+                    self.edge(block, *taken),
+                    self.edge(block, *otherwise)
                 )
             }
             Terminator::Switch {
@@ -265,9 +287,13 @@ impl FunctionPrinter<'_> {
                     .enumerate()
                     .filter(|(_, target)| *target != default)
                 {
-                    line!(text, "    case {case}u: goto {};", self.label(*target));
+                    line!(
+                        text,
+                        "    case {case}u: goto {};",
+                        self.edge(block, *target)
+                    );
                 }
-                text + &format!("    default: goto {};\n    }}", self.label(*default))
+                text + &format!("    default: goto {};\n    }}", self.edge(block, *default))
             }
             Terminator::Call {
                 callee, next, site, ..
@@ -282,7 +308,16 @@ impl FunctionPrinter<'_> {
                     self.point(*next)
                 )
             }
-            Terminator::Yield { next } => self.transfer(self.function, *next),
+            Terminator::Yield { next } => {
+                let blocks = &self.printer.program.functions[self.function].blocks;
+                match blocks[*next].terminator {
+                    Terminator::Jump(door) if blocks[door].entry.is_some() => {
+                        let (door, own) = (self.point(door), self.point(*next));
+                        format!("hal_go_computed(hal_via({door}u, {own}u));")
+                    }
+                    _ => self.transfer(self.function, *next),
+                }
+            }
             Terminator::ReturnTo(point) => format!("hal_return({});", expression(point)),
             Terminator::Return(_) => unreachable!("`segments` has replaced every return"),
             Terminator::End {
