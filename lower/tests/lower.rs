@@ -1,10 +1,10 @@
 //! What `lower` refuses, and the shape of what it prints. That the printed code computes the right
 //! thing is tested against native C, by the device tests.
 
-use haliotis_lower::{Error, Lowered, Options};
+use haliotis_lower::{Error, Lowered, Options, Profile};
 
 /// A module with 64 bytes of static data, of which 16 are read-only.
-fn lower(functions: &str) -> Result<Lowered, Error> {
+fn module(functions: &str) -> Vec<u8> {
     let text = format!(
         r#"(module
             (import "haliotis" "yield" (func $yield))
@@ -15,7 +15,11 @@ fn lower(functions: &str) -> Result<Lowered, Error> {
             (export "_start" (func $start))
             (data $.rodata (i64.const 0x40000000) "0123456789abcdef"))"#
     );
-    haliotis_lower::lower(&wat::parse_str(text).unwrap(), Options::default())
+    wat::parse_str(text).unwrap()
+}
+
+fn lower(functions: &str) -> Result<Lowered, Error> {
+    haliotis_lower::lower(&module(functions), Options::default())
 }
 
 fn count(body: &str, pattern: &str) -> usize {
@@ -88,6 +92,56 @@ fn a_value_is_saved_once_and_restored_where_it_is_read() {
     );
     assert_eq!(count(&body, "hal_save(1, v0)"), 1);
     assert_eq!(count(&body, "v0 = hal_slot("), 1);
+}
+
+/// A loop that calls `$start` under a condition on `$v`, and counts `$v` down.
+fn loop_that_calls(condition: &str) -> String {
+    format!(
+        "(local.set $v (local.get $p))
+         (loop (if {condition} (then (call $start (local.get $v))))
+             (br_if 0 (i64.ne (local.tee $v (i64.sub (local.get $v) (i64.const 1))) (i64.const 0))))"
+    )
+}
+
+#[test]
+fn a_loop_runs_undisturbed_between_its_calls() {
+    let sometimes = loop_that_calls("(i64.eq (local.get $v) (i64.const 7))");
+    assert_eq!(count(&sometimes, "FuelSpent"), 1);
+    assert_eq!(count(&sometimes, "hal_push"), 1);
+    let always = "(loop (call $start (local.get $p)) (br 0))";
+    assert_eq!(count(always, "FuelSpent"), 0);
+}
+
+#[test]
+fn lanes_meet_in_and_after_loops_only() {
+    let test = "(i64.eqz (i64.load (local.get $p)))";
+    let early_exit = format!(
+        "(if {test} (then (br_if 1 {test}) {})) {}",
+        store("(local.get $p)", 8),
+        store("(local.get $p)", 16)
+    );
+    assert_eq!(count(&early_exit, "hal_meet()"), 0);
+    // Where the arms join, and after the loop.
+    let in_loop =
+        format!("(block (loop {early_exit} (br_if 0 {test})))").replace("br_if 1", "br_if 2");
+    assert_eq!(count(&in_loop, "hal_meet()"), 3);
+}
+
+#[test]
+fn a_profile_must_fit_its_program() {
+    let module = module("(func $start)");
+    let with = |counts| {
+        let profile = Profile::Use(counts);
+        haliotis_lower::lower(
+            &module,
+            Options {
+                profile,
+                ..Options::default()
+            },
+        )
+    };
+    assert!(with(&[1]).is_ok());
+    assert!(matches!(with(&[1, 2]), Err(Error::ForeignProfile)));
 }
 
 #[test]

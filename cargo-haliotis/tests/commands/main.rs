@@ -5,4 +5,5 @@ mod diagnostics;
 mod place;
 mod projects;
 mod runners;
+mod training;
 mod verifying;

@@ -106,10 +106,10 @@ fn retarget_gives_the_bundle_that_build_would_and_needs_no_clang() {
     }
     let read = |name| Bundle::from_bytes(&fs::read(place.path(name)).unwrap()).unwrap();
     place
-        .tool("build --name hello --emit bundle -o early --arch sm_90")
+        .tool("build --name hello --emit bundle -o early --arch sm_90 --train main.c")
         .exits(0);
     place
-        .tool("build --name hello --emit bundle -o late --target cpu")
+        .tool("build --name hello --emit bundle -o late --target cpu --train main.c")
         .exits(0);
     let mut foreign = read("late.bundle");
     foreign.origin.fingerprint.push('0');

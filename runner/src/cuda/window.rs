@@ -175,6 +175,16 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
+    #[test]
+    fn deep_recursion_takes_room_from_an_idle_heap() {
+        let bounds = Bounds::new(&Bundle::default(), &Limits::default());
+        let kilobytes = |sizes: [usize; 4]| Window(sizes.map(|size| size << 10));
+        let window = kilobytes([64, 16, 256, 16]);
+        let after = |part| bounds.reapportioned(window, part, 20 << 10);
+        assert_eq!(after(Part::Control), Some(kilobytes([256, 64, 40, 16])));
+        assert_eq!(after(Part::Heap), Some(kilobytes([64, 16, 1024, 16])));
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
@@ -194,6 +204,7 @@ mod tests {
                 prop_assert!(window.holds(least) && bounds.allow(window));
                 prop_assert!(window[Part::Stack] + window[Part::Control] <= stack as usize);
                 prop_assert!(bounds.cost(window) <= budget.max(bounds.cost(least)));
+                prop_assert!(bounds.reapportioned(window, Part::ALL[part], budget).is_none_or(|needs| bounds.allow(needs)));
                 needs = bounds.outgrown(least, window, Part::ALL[part], 0);
                 prop_assert!(needs.is_none_or(|needs| !window.holds(needs)));
             }

@@ -1,0 +1,1 @@
+../control/main.c
