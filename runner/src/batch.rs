@@ -11,7 +11,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
 /// How long an interrupt can go unnoticed.
@@ -79,11 +79,13 @@ pub(crate) struct Batch<'a> {
     pub shared: Region,
     pub queue: Arc<Queue>,
     pub workers: usize,
-    /// How many results have arrived.
+    pub started: Instant,
+    /// How many results have arrived, and how many jobs the CPU has run.
     pub finished: AtomicU64,
+    pub finished_on_cpu: AtomicU64,
     /// How many jobs have held a core for a long time, and still do.
     pub long_jobs: AtomicUsize,
-    /// Set once a GPU has started.
+    /// Set once a GPU is being started.
     pub gpu_works: AtomicBool,
 }
 
@@ -240,7 +242,9 @@ impl<'a> Batch<'a> {
             shared: Region::shared(&settings.files),
             queue: Arc::default(),
             workers: cores(),
+            started: Instant::now(),
             finished: AtomicU64::new(0),
+            finished_on_cpu: AtomicU64::new(0),
             long_jobs: AtomicUsize::new(0),
             gpu_works: AtomicBool::new(false),
         })
@@ -251,6 +255,12 @@ impl<'a> Batch<'a> {
             .argv0
             .as_deref()
             .unwrap_or(self.program.name().as_bytes())
+    }
+
+    /// The CPU's jobs per second so far. Those that it is running count as done.
+    pub(crate) fn cpu_pace(&self) -> f64 {
+        let jobs = self.finished_on_cpu.load(Ordering::Relaxed) + self.workers as u64;
+        jobs as f64 / self.started.elapsed().as_secs_f64()
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {

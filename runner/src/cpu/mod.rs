@@ -73,6 +73,9 @@ pub(crate) fn work(batch: &Batch, rank: usize, events: &Sender<Event>) -> Result
         let mut results = Vec::with_capacity(tasks.len());
         let send = |results: &mut Vec<_>| {
             if !results.is_empty() {
+                batch
+                    .finished_on_cpu
+                    .fetch_add(results.len() as u64, Ordering::Relaxed);
                 tell(events, Event::Results(std::mem::take(results)));
             }
         };

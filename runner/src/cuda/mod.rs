@@ -17,10 +17,10 @@ use crate::queue::Backlog;
 use crate::{Device, Error};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-/// Starting and stopping a GPU takes about this long.
-const WORTHWHILE_TIME: Duration = Duration::from_millis(500);
+/// Starting a GPU, filling it and stopping it take about this long.
+const WORTHWHILE_TIME: Duration = Duration::from_millis(700);
 /// How often the end of the batch, or the work that is left, is looked at meanwhile.
 const WATCHING_INTERVAL: Duration = Duration::from_millis(5);
 
@@ -93,13 +93,13 @@ pub(crate) fn named(batch: &Batch) -> Result<Vec<Gpu>, Error> {
 pub(crate) fn work(batch: &Batch, gpu: Gpu, events: &Sender<Event>) -> Result<(), Error> {
     let failed = |error| format!("cuda:{} failed: {error}", gpu.ordinal);
     let (target, code) = gpu.code(&batch.program.bundle)?;
+    batch.gpu_works.store(true, Ordering::Relaxed);
     let (ordinal, code) = (gpu.ordinal, code.to_vec());
     let Some(card) = unless_over(batch, move || driver::Card::open(ordinal, &target, code)) else {
         return Ok(());
     };
     let card = card.and_then(driver::Card::on_this_thread);
     let card = card.map_err(|error| Error::Device(failed(error)))?;
-    batch.gpu_works.store(true, Ordering::Relaxed);
     let mut engine = engine::Engine::new(batch, &gpu, &card, events)
         .map_err(|error| Error::Device(failed(error)))?;
     let ended = engine.run();
@@ -149,7 +149,7 @@ pub(crate) fn join_if_worthwhile(batch: &Batch, events: &Sender<Event>) -> Resul
     {
         return Ok(());
     }
-    let started = Instant::now();
+    let started = batch.started;
     loop {
         batch
             .queue
@@ -186,14 +186,14 @@ pub(crate) fn join_if_worthwhile(batch: &Batch, events: &Sender<Event>) -> Resul
 fn is_worthwhile(backlog: Backlog, finished: u64, elapsed: Duration, cores: usize) -> bool {
     // The length of a source that has filled the queue is unknown, but seldom ends just there.
     let unread = if backlog.full {
-        2 * backlog.fresh as u64 + finished
+        backlog.fresh as u64 + finished
     } else {
         0
     };
     let pace = (finished + cores as u64) as f64 / elapsed.as_secs_f64();
     let seconds_left = (backlog.fresh as u64 + unread) as f64 / pace;
     // The first results are late, so the pace means little at first.
-    elapsed >= WORTHWHILE_TIME / 25
+    elapsed >= WORTHWHILE_TIME / 32
         && backlog.fresh >= stragglers::JOBS_PER_CORE * cores
         && seconds_left >= WORTHWHILE_TIME.as_secs_f64()
 }
@@ -214,8 +214,8 @@ mod tests {
             is_worthwhile(backlog, finished, Duration::from_millis(100), 16)
         };
         assert!(after_100_ms(1000, 10_000, false));
-        assert!(!after_100_ms(1000, 4000, false));
-        assert!(after_100_ms(1000, 4000, true));
+        assert!(!after_100_ms(1000, 5000, false));
+        assert!(after_100_ms(1000, 5000, true));
         assert!(!after_100_ms(0, 1000, false));
     }
 }

@@ -19,8 +19,6 @@ pub(super) struct Stragglers {
     finished: u64,
     finished_fuel: u128,
     launches_in_tail: u32,
-    /// How many jobs a CPU that has run out of its own can be given for one launch.
-    cpu_appetite: usize,
 }
 
 /// Where a batch stands.
@@ -33,6 +31,8 @@ pub(super) struct Situation {
     /// Whether the CPU shares the batch, and has no jobs of its own left.
     pub cpu_is_spare: bool,
     pub cpu_backlog: usize,
+    /// How many jobs the CPU has been finishing in the time of one launch.
+    pub cpu_pace: usize,
     pub cores: usize,
 }
 
@@ -53,13 +53,8 @@ impl Stragglers {
         };
         if now.cpu_is_spare && self.launches_in_tail <= GRACE_LAUNCHES {
             // Whatever idle cores finish is gained, so they get as much as they keep up with.
-            let appetite = if now.cpu_backlog == 0 {
-                4 * self.cpu_appetite
-            } else {
-                self.cpu_appetite / 2
-            };
-            self.cpu_appetite = appetite.clamp(now.cores, now.running.max(now.cores));
-            return Some((0, self.cpu_appetite.saturating_sub(now.cpu_backlog) as u32));
+            let appetite = now.cpu_pace.min(now.running).max(now.cores);
+            return Some((0, appetite.saturating_sub(now.cpu_backlog) as u32));
         }
         let fuel = if self.launches_in_tail > GRACE_LAUNCHES {
             0
@@ -84,6 +79,7 @@ mod tests {
         drained: false,
         cpu_is_spare: false,
         cpu_backlog: 0,
+        cpu_pace: 30,
         cores: 2,
     };
 
@@ -115,7 +111,7 @@ mod tests {
     }
 
     #[test]
-    fn spare_cores_get_more_while_they_keep_up() {
+    fn spare_cores_get_what_they_can_finish_in_a_launch() {
         let mut stragglers = Stragglers::default();
         let mut quota = |cpu_backlog| {
             stragglers.threshold(Situation {
@@ -125,8 +121,8 @@ mod tests {
             })
         };
         assert_eq!(
-            [0, 0, 0, 6, 50].map(&mut quota),
-            [2, 8, 32, 10, 0].map(|jobs| Some((0, jobs)))
+            [0, 0, 6, 50].map(&mut quota),
+            [30, 30, 24, 0].map(|jobs| Some((0, jobs)))
         );
     }
 

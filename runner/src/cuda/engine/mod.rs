@@ -218,6 +218,7 @@ impl<'a> Engine<'a> {
                 && backlog.source_ended
                 && backlog.fresh == 0,
             cpu_backlog: backlog.returned,
+            cpu_pace: (self.batch.cpu_pace() * SLICE.as_secs_f64()) as usize,
             cores: self.batch.workers,
         };
         let threshold = self
