@@ -204,7 +204,7 @@ mod tests {
 
     #[test]
     fn a_gpu_starts_only_for_many_jobs_and_enough_time() {
-        let after_100_ms = |finished, fresh, full| {
+        let after_100_ms = |finished, fresh, full: bool| {
             let backlog = Backlog {
                 fresh,
                 returned: 0,

@@ -30,11 +30,8 @@ impl Engine<'_> {
         generous_size: usize,
     ) -> Result<bool> {
         loop {
-            let affordable = self.budgets[pool] / self.bounds.cost(needs) / WARP * WARP;
-            let count = jobs
-                .min(self.kernel.capacity)
-                .next_multiple_of(WARP)
-                .min(affordable);
+            let affordable = self.budgets[pool] / self.bounds.cost(needs);
+            let count = context_count(jobs, self.kernel.capacity, affordable);
             if count == 0 {
                 return Ok(false);
             }
@@ -222,5 +219,27 @@ impl Engine<'_> {
             _ => self.statistics.replays += 1,
         }
         Some(task)
+    }
+}
+
+/// The contexts of a pool, in whole warps. Only a lack of memory makes that none: a pool that starts
+/// afresh may find that the last launch has finished all its jobs.
+fn context_count(jobs: usize, capacity: usize, affordable: usize) -> usize {
+    let wanted = jobs.clamp(1, capacity.max(1)).next_multiple_of(WARP);
+    wanted.min(affordable / WARP * WARP)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pool_has_contexts_unless_memory_is_short() {
+        let counts = [0, 33, usize::MAX].map(|jobs| context_count(jobs, 1024, 5000));
+        assert_eq!(counts, [32, 64, 1024]);
+        assert_eq!(
+            [31, 100].map(|room| context_count(500, 1024, room)),
+            [0, 96]
+        );
     }
 }
