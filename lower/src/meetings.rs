@@ -134,24 +134,16 @@ impl Meetings {
 
     /// Lanes that go round a loop by several ways meet at its end.
     fn close_loop(&mut self, mut open: Exits, header: BlockId) -> Exits {
-        if self.ways(&open, |goal| goal == Some(header)) > 1 {
+        let goes_round = |&(_, goal): &(BlockId, Goal)| goal == Some(header);
+        let sends_round = |&index: &usize| self.meetings[index].others.contains(&Some(header));
+        if open.edges.iter().filter(|edge| goes_round(edge)).count() > 1
+            || open.meetings.iter().any(sends_round)
+        {
             return self.meet(open, header);
         }
-        open.edges.retain(|&(_, goal)| goal != Some(header));
-        let goes_round = |&index: &usize| self.meetings[index].others.contains(&Some(header));
-        if open.meetings.iter().any(goes_round) {
-            return self.meet(open, header);
-        }
+        open.edges.retain(|edge| !goes_round(edge));
         open.goals.remove(&Some(header));
         open
-    }
-
-    /// How many of the exits lead to a goal of some kind.
-    fn ways(&self, open: &Exits, counts: impl Fn(Goal) -> bool) -> usize {
-        let edges = open.edges.iter().filter(|&&(_, goal)| counts(goal));
-        let meetings = open.meetings.iter().map(|&index| &self.meetings[index]);
-        let meetings = meetings.filter(|meeting| meeting.others.iter().any(|&goal| counts(goal)));
-        edges.count() + meetings.count()
     }
 }
 
