@@ -111,6 +111,12 @@ HAL_INLINE void hal_clean(hal_context &context, hal_phase &phase, hal_state &s) 
     phase = HAL_RUNNING;
 }
 
+/* What a job has spent since it was judged. A launch counts this as it ends, and takes it off as it
+ * starts, so that its fuel is exactly its own work. */
+HAL_INLINE hal_i32 hal_unjudged_fuel(hal_phase phase, const hal_progress &s) {
+    return phase == HAL_RUNNING ? HAL_BUDGET - s.budget : 0;
+}
+
 /* Decides whether a job that has stopped is over, and how. If it is not, it gets a new budget. */
 HAL_INLINE void hal_judge(hal_context &context, hal_phase &phase, hal_state &s, hal_tally &tally) {
     hal_job &job = context.job;

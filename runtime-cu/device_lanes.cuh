@@ -21,12 +21,13 @@ template <typename Scheduler> HAL_INLINE void hal_run_lanes(int refill_lanes) {
     hal_record_of(s) = context.record;
     hal_phase phase = context.phase;
     hal_tally tally;
+    tally.fuel -= hal_unjudged_fuel(phase, s);
     while (!hal_launch_is_over(deadline)) {
         int idle = __popc(__ballot_sync(HAL_ALL_LANES, phase != HAL_RUNNING));
         hal_turn_over(context, phase, s, idle >= refill_lanes);
         if (__any_sync(HAL_ALL_LANES, phase == HAL_CLEANING))
             continue;
-        bool running = phase == HAL_RUNNING;
+        bool running = phase == HAL_RUNNING && (hal_launch.resting_lanes >> hal_lane() & 1) == 0;
         if (!__any_sync(HAL_ALL_LANES, running))
             break;
 
@@ -39,6 +40,7 @@ template <typename Scheduler> HAL_INLINE void hal_run_lanes(int refill_lanes) {
         if (!plays) {
             s.point = HAL_NO_POINT;
             s.frame = hal_launch.control_top;
+            s.budget = 0;
         }
         hal_u32 turns = hal_run_round(&s);
         if (Scheduler::moves_as_one && hal_lane() == 0)
@@ -52,12 +54,14 @@ template <typename Scheduler> HAL_INLINE void hal_run_lanes(int refill_lanes) {
         } else {
             s.point = before.point;
             s.frame = before.frame;
+            s.budget = before.budget;
         }
     }
     hal_report_finished(context, phase, s);
     context.phase = phase;
     context.progress = s;
     context.record = hal_record_of(s);
+    tally.fuel += hal_unjudged_fuel(phase, s);
     tally.publish();
 }
 

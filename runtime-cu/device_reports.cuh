@@ -14,7 +14,8 @@ HAL_INLINE hal_counters *hal_launch_counters() {
 
 /* A lane's share of the launch's counters. */
 struct hal_tally {
-    hal_u32 segments = 0, lane_segments = 0, fuel = 0;
+    hal_u32 segments = 0, lane_segments = 0;
+    hal_i32 fuel = 0;
 
     /* Adds a round, and returns how many segments the lane ran in it. */
     __device__ hal_u32 take(hal_state &s) {
@@ -27,7 +28,7 @@ struct hal_tally {
 
     __device__ void publish() const {
         atomicAdd(&hal_launch_counters()->lane_segments, (hal_u64)lane_segments);
-        atomicAdd(&hal_launch_counters()->fuel, (hal_u64)fuel);
+        atomicAdd(&hal_launch_counters()->fuel, (hal_u64)(hal_i64)fuel);
         if (segments != 0)
             atomicAdd(&hal_launch_counters()->segments, (hal_u64)segments);
     }

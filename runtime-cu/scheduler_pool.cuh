@@ -208,7 +208,7 @@ struct hal_pool_scheduler {
         }
     }
 
-    HAL_INLINE void open_board() {
+    HAL_INLINE void open_board(hal_tally &tally) {
         board &board = the_board();
         for (hal_u32 word = threadIdx.x; word < sizeof board / 8; word += blockDim.x)
             hal_shared[word] = 0;
@@ -221,6 +221,7 @@ struct hal_pool_scheduler {
             hal_context &context = hal_context_at(place);
             hal_state s = {context.progress};
             hal_hold(s, place);
+            tally.fuel -= hal_unjudged_fuel(context.phase, s);
             reinterpret_cast<parked &>(hal_record_at(place)) = {context.record, s, s.top};
             if (context.phase != HAL_RUNNING)
                 s.point = HAL_NO_POINT;
@@ -232,10 +233,10 @@ struct hal_pool_scheduler {
     }
 
     HAL_INLINE void run() {
-        open_board();
+        hal_tally tally;
+        open_board(tally);
         hal_state s = {};
         let_go(s);
-        hal_tally tally;
         for (bool in_time = true; in_time;) {
             hal_u32 turns = hal_run_round(&s);
             tally.take(s);
@@ -250,12 +251,14 @@ struct hal_pool_scheduler {
         }
         if (s.place != nowhere)
             parking_of(hal_record_of(s)) = s;
-        tally.publish();
         __syncthreads();
         for (hal_u32 place = threadIdx.x; place < hal_place_count(); place += blockDim.x) {
-            hal_context_at(place).progress = parking_of(hal_record_at(place));
-            hal_context_at(place).record = hal_record_at(place);
+            hal_context &context = hal_context_at(place);
+            context.progress = parking_of(hal_record_at(place));
+            context.record = hal_record_at(place);
+            tally.fuel += hal_unjudged_fuel(context.phase, context.progress);
         }
+        tally.publish();
     }
 };
 

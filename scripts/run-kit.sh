@@ -5,6 +5,7 @@
 #     run --batch NAME ...        one large batch: see batches/check
 #     run --bench [WORKLOAD...]   the benchmarks: see bench/run
 #     run --sizes [WORKLOAD...]   small batches on each device: see bench/sizes
+#     run --governor WHAT ...     gears, rates and limits: see bench/governor
 #     run --scale [SOURCE...]     memory and time: see bench/scale
 #
 #     DEVICE  where to run them [default: cuda]
@@ -19,6 +20,7 @@ case ${1:-} in
 --batch) exec batches/check ./cargo-haliotis "$DEVICE" "${@:2}" ;;
 --bench) exec bench/run ./cargo-haliotis "$DEVICE" "${@:2}" ;;
 --sizes) exec bench/sizes ./cargo-haliotis "${@:2}" ;;
+--governor) exec bench/governor ./cargo-haliotis "$DEVICE" "${@:2}" ;;
 --scale) exec bench/scale ./cargo-haliotis "$DEVICE" "${@:2}" ;;
 esac
 SCRATCH=$(mktemp -d)

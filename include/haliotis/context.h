@@ -170,7 +170,9 @@ struct hal_launch {
     hal_u64 slice_nanoseconds;
     /* Up to `straggler_quota` jobs that have used more than this much fuel are given back. */
     hal_u64 straggler_fuel;
-    hal_u64 straggler_quota;
+    hal_u32 straggler_quota;
+    /* Where each lane keeps its context, the jobs of these lanes wait for another launch. */
+    hal_u32 resting_lanes;
     hal_u32 queue_capacity; /* A power of two. */
     hal_u32 context_count;
     hal_u32 log_capacity;
@@ -179,6 +181,17 @@ struct hal_launch {
     hal_i32 control_top; /* The first control frame, just below the guest's stack. */
     hal_i32 stack_floor;
     hal_i32 data_size;
+};
+
+/* The parameters of the kernel `hal_rearrange`, in the constant `hal_move`. It copies the windows
+ * of whole warps to another place, and into another scheduler's layout. */
+struct hal_move {
+    hal_u64 from;
+    hal_u64 to;
+    hal_u64 window_size;
+    hal_u32 from_interleaving;
+    hal_u32 to_interleaving;
+    hal_u64 blocks_per_warp; /* Each of 128 threads. */
 };
 
 #endif

@@ -177,7 +177,8 @@ pub struct hal_launch {
     pub reports_capacity: hal_u64,
     pub slice_nanoseconds: hal_u64,
     pub straggler_fuel: hal_u64,
-    pub straggler_quota: hal_u64,
+    pub straggler_quota: hal_u32,
+    pub resting_lanes: hal_u32,
     pub queue_capacity: hal_u32,
     pub context_count: hal_u32,
     pub log_capacity: hal_u32,
@@ -186,4 +187,14 @@ pub struct hal_launch {
     pub control_top: hal_i32,
     pub stack_floor: hal_i32,
     pub data_size: hal_i32,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct hal_move {
+    pub from: hal_u64,
+    pub to: hal_u64,
+    pub window_size: hal_u64,
+    pub from_interleaving: hal_u32,
+    pub to_interleaving: hal_u32,
+    pub blocks_per_warp: hal_u64,
 }

@@ -3,6 +3,7 @@
 
 use crate::bundle::Bundle;
 use crate::cpu::{self, Console, HostCode};
+use crate::governor::{Dashboard, Flywheel};
 use crate::job::{Region, Task};
 use crate::queue::Queue;
 use crate::reorder::Reorder;
@@ -78,6 +79,7 @@ pub(crate) struct Batch<'a> {
     pub settings: &'a Settings,
     pub shared: Region,
     pub queue: Arc<Queue>,
+    pub dashboard: Arc<Dashboard>,
     pub workers: usize,
     pub started: Instant,
     /// How many results have arrived, and how many jobs the CPU has run.
@@ -97,7 +99,6 @@ pub(crate) enum Event {
     /// The source has ended, after this many jobs.
     SourceEnded(u64),
     GpuStopped(DeviceStatistics),
-    Notice(String),
     Failed(Error),
     Panicked(Box<dyn std::any::Any + Send>),
 }
@@ -235,12 +236,19 @@ impl Program {
 
 impl<'a> Batch<'a> {
     fn new(program: &'a Program, settings: &'a Settings) -> Result<Self, Error> {
-        settings.limits.check()?;
+        settings.check()?;
+        let (queue, dashboard) = (
+            Arc::<Queue>::default(),
+            settings.dashboard.clone().unwrap_or_default(),
+        );
+        dashboard.set_rate(settings.rate);
+        queue.meter(settings.rate.is_some());
         Ok(Self {
             program,
             settings,
             shared: Region::shared(&settings.files),
-            queue: Arc::default(),
+            queue,
+            dashboard,
             workers: cores(),
             started: Instant::now(),
             finished: AtomicU64::new(0),
@@ -279,6 +287,12 @@ impl<'a> Batch<'a> {
         let (mut total, mut failure) = (None, None);
         // How many jobs the devices have finished, and how many they owe if the batch is draining.
         let (mut ran, mut owed) = (0, None);
+        let (mut flywheel, mut next) = (Flywheel::new(self), Next::Continue);
+        let mut deliver = |results: Vec<Finished>| {
+            self.dashboard
+                .update(|odometer| odometer.jobs += results.len() as u64);
+            deliver(results).map_err(Error::Delivery)
+        };
         loop {
             let complete = total == Some(self.finished.load(Ordering::Relaxed));
             statistics.interrupted = !complete;
@@ -288,6 +302,8 @@ impl<'a> Batch<'a> {
             let stopped = self.queue.is_closed() && devices_stopped();
             let patience = if self.queue.is_closed() {
                 Duration::from_micros(200)
+            } else if flywheel.is_engaged() {
+                Flywheel::TICK
             } else {
                 POLL_INTERVAL
             };
@@ -307,19 +323,31 @@ impl<'a> Batch<'a> {
                     Event::Unreadable(result) => results.push(result),
                     Event::SourceEnded(count) => total = Some(count),
                     Event::GpuStopped(gpu) => statistics.gpus.push(gpu),
-                    Event::Notice(notice) => statistics.notices.push(notice),
                     Event::Failed(error) => failure = failure.or(Some(error)),
                     Event::Panicked(panic) => std::panic::resume_unwind(panic),
                 }
             }
             self.finished
                 .fetch_add(results.len() as u64, Ordering::Relaxed);
-            match deliver(results).map_err(Error::Delivery)? {
+            match deliver(flywheel.turn(results, ran))? {
                 Next::Continue => {}
-                Next::Drain => owed = Some(self.queue.drain()),
-                Next::Stop => self.queue.close(),
+                Next::Drain => (next, owed) = (Next::Drain, Some(self.queue.drain())),
+                Next::Stop => {
+                    next = Next::Stop;
+                    self.queue.close();
+                }
             }
         }
+        // The last results keep to the rate too, unless the batch is ending early.
+        let is_whole = |next| next == Next::Continue && failure.is_none() && !self.is_interrupted();
+        while !flywheel.is_empty() && is_whole(next) {
+            thread::sleep(Flywheel::TICK);
+            next = deliver(flywheel.turn(Vec::new(), ran))?;
+        }
+        if !flywheel.is_empty() {
+            deliver(flywheel.stop())?;
+        }
+        statistics.notices = self.dashboard.take_notices();
         failure.map_or(Ok(statistics), Err)
     }
 }

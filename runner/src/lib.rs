@@ -14,6 +14,8 @@ mod cpu;
 mod cuda;
 mod feed;
 mod files;
+#[doc(hidden)]
+pub mod governor;
 mod job;
 mod migrant;
 mod queue;

@@ -33,16 +33,30 @@ struct State {
     accepted: u64,
     draining: bool,
     idle_workers: usize,
+    /// Under a rate, how many more fresh jobs may be taken.
+    permits: Option<u64>,
 }
 
 /// How much is waiting.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Backlog {
     pub fresh: usize,
     pub returned: usize,
     pub source_ended: bool,
     /// Whether the source is waiting for room.
     pub full: bool,
+    pub permits: Option<u64>,
+    /// How many jobs the devices have taken.
+    pub taken: u64,
+}
+
+impl State {
+    /// The fresh jobs that may be taken.
+    fn available(&self) -> usize {
+        self.fresh
+            .len()
+            .min(self.permits.map_or(usize::MAX, |permits| permits as usize))
+    }
 }
 
 impl Queue {
@@ -68,9 +82,19 @@ impl Queue {
         state.accepted += count as u64;
         state.fresh_bytes += bytes;
         state.fresh.extend(tasks);
-        if state.cpu_takes_fresh {
-            (0..state.idle_workers.min(count)).for_each(|_| self.has_work.notify_one());
-        }
+        self.wake_workers(&state, count);
+    }
+
+    /// From now on fresh jobs need permits, of which there are none yet, or they need none.
+    pub(crate) fn meter(&self, is_metered: bool) {
+        self.lock().permits = is_metered.then_some(0);
+        self.has_work.notify_all();
+    }
+
+    pub(crate) fn permit(&self, count: u64) {
+        let mut state = self.lock();
+        state.permits = state.permits.map(|permits| permits + count);
+        self.wake_workers(&state, count as usize);
     }
 
     pub(crate) fn end_source(&self) {
@@ -111,8 +135,8 @@ impl Queue {
                 let count = share(state.returned.len());
                 return state.returned.drain(..count).collect();
             }
-            if state.cpu_takes_fresh && !state.fresh.is_empty() {
-                let count = share(state.fresh.len());
+            if state.cpu_takes_fresh && state.available() > 0 {
+                let count = share(state.available());
                 return self.take_fresh(&mut state, count, usize::MAX);
             }
             state.idle_workers += 1;
@@ -137,6 +161,8 @@ impl Queue {
             returned: state.returned.len(),
             source_ended: state.source_ended,
             full: state.source_waits,
+            permits: state.permits,
+            taken: state.accepted - state.fresh.len() as u64,
         }
     }
 
@@ -160,6 +186,13 @@ impl Queue {
         );
     }
 
+    fn wake_workers(&self, state: &State, new_jobs: usize) {
+        if state.cpu_takes_fresh {
+            let count = state.idle_workers.min(new_jobs).min(state.available());
+            (0..count).for_each(|_| self.has_work.notify_one());
+        }
+    }
+
     fn take_fresh(&self, state: &mut State, count: usize, bytes: usize) -> Vec<Task> {
         let mut taken_bytes = 0;
         let fits = |task: &&Task| {
@@ -167,7 +200,9 @@ impl Queue {
             taken_bytes += if had_room { task.footprint() } else { 0 };
             had_room
         };
+        let count = count.min(state.available());
         let count = state.fresh.iter().take(count).take_while(fits).count();
+        state.permits = state.permits.map(|permits| permits - count as u64);
         state.fresh_bytes -= taken_bytes;
         let tasks = state.fresh.drain(..count).collect();
         // Waking the source for each job would cost more than the job.

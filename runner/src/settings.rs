@@ -1,7 +1,9 @@
 //! What holds for every job of a batch.
 
+use crate::governor::{Dashboard, Gear, RATES};
 use crate::{Error, File, abi};
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -24,6 +26,19 @@ pub struct Settings {
     pub files: Vec<File>,
     /// Setting this ends the batch early. Jobs that have finished are still delivered.
     pub interrupt: Arc<AtomicBool>,
+    /// The results per second to hold. Without one, the batch runs as fast as it can.
+    pub rate: Option<f64>,
+    /// What each GPU must stay under, in degrees Celsius and in watts. One whose sensors cannot be
+    /// read is then not used.
+    pub max_temperature: Option<f64>,
+    pub max_power: Option<f64>,
+    /// A folder in which to remember what suited each program on each kind of GPU.
+    pub gear_memory: Option<PathBuf>,
+    /// These two are shared with `cargo haliotis`, and not a public API.
+    #[doc(hidden)]
+    pub gear: Option<Gear>,
+    #[doc(hidden)]
+    pub dashboard: Option<Arc<Dashboard>>,
 }
 
 /// Where jobs run.
@@ -41,7 +56,7 @@ pub enum Device {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scheduler {
-    /// Lockstep, and then the pool if that leaves most lanes idle.
+    /// Lockstep or the pool, whichever is faster as the batch goes on.
     Auto,
     /// One job for each thread, with no cooperation.
     Single,
@@ -90,7 +105,38 @@ impl Default for Settings {
             argv0: None,
             files: Vec::new(),
             interrupt: Arc::default(),
+            rate: None,
+            max_temperature: None,
+            max_power: None,
+            gear_memory: None,
+            gear: None,
+            dashboard: None,
         }
+    }
+}
+
+impl Settings {
+    /// Refuses what no batch could run under.
+    pub fn check(&self) -> Result<(), Error> {
+        let ranges = [
+            ("the rate", self.rate, RATES, "jobs per second"),
+            (
+                "the temperature limit",
+                self.max_temperature,
+                20.0..=120.0,
+                "degrees Celsius",
+            ),
+            ("the power limit", self.max_power, 1.0..=10_000.0, "watts"),
+        ];
+        for (name, value, range, unit) in ranges {
+            if value.is_some_and(|value| !range.contains(&value)) {
+                let (least, most) = range.into_inner();
+                return Err(Error::Settings(format!(
+                    "{name} must be between {least} and {most} {unit}"
+                )));
+            }
+        }
+        self.limits.check()
     }
 }
 

@@ -42,5 +42,6 @@ on_the_wire! {
     hal_counters: 7 and 0,
     hal_shape: 0 and 6,
     hal_migrant: 8 and 8,
-    hal_launch: 19 and 16,
+    hal_launch: 18 and 18,
+    hal_move: 4 and 2,
 }

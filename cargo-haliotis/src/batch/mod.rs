@@ -9,6 +9,7 @@ macro_rules! say {
     }};
 }
 
+mod dyno;
 mod halt;
 mod merge;
 mod options;
@@ -18,26 +19,30 @@ mod plan;
 mod recipe;
 mod selection;
 mod shared;
+mod signals;
 mod sources;
 mod summary;
 mod tally;
+mod view;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, anyhow};
+use haliotis_runner::governor::Dashboard;
 use haliotis_runner::{Console, Error, INPUT_LIMIT, Next, Program, Statistics};
-use signal_hook::consts::{SIGINT, SIGPIPE, SIGTERM, SIGXFSZ};
+use signal_hook::consts::SIGPIPE;
 
 use crate::commands::RUNNER_FAILED;
 use halt::Counted;
 use outputs::{Brief, Outputs};
 pub use plan::Plan;
 use plan::Work;
+use view::View;
 
 const WRONG_USAGE: u8 = 2;
 /// The status of a batch in which some job failed, as xargs has it.
@@ -84,6 +89,9 @@ fn carry_out(bundle: &[u8], plan: &Plan) -> Result<u8> {
         return merge::Shards::open(&plan.options).map_err(refuse)?.merge();
     }
     let program = Program::open(bundle)?;
+    if let Some(path) = &plan.options.dyno {
+        return dyno::run(&program, plan, path);
+    }
     let mut work = plan.work().map_err(refuse)?;
     let outputs = Outputs::prepare(plan, &mut work, program.name(), bundle);
     let outputs = outputs.map_err(|error| {
@@ -124,27 +132,26 @@ fn run_batch(
             .saturating_sub(earlier)
     });
     let jobs = work.jobs(options, outputs.history.done.clone())?;
-    let signal = Arc::new(AtomicUsize::new(0));
-    // A second Ctrl-C does not wait for the finished jobs to be saved. SIGTERM comes twice from
-    // `timeout` and from schedulers, so there a second one changes nothing.
-    signal_hook::flag::register_conditional_default(SIGINT, settings.interrupt.clone())?;
-    for number in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_usize(number, signal.clone(), number as usize)?;
-        signal_hook::flag::register(number, settings.interrupt.clone())?;
-    }
-    // With a handler, a file that outgrows `ulimit -f` is an error like a full disk.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    let bar = summary::progress_bar(length, outputs.uses_terminal());
+    let signal = signals::catch(&settings.interrupt)?;
+    let dashboard: Arc<Dashboard> = settings.dashboard.clone().unwrap_or_default();
+    let start = dashboard.odometer();
+    let view = View::open(
+        dashboard.clone(),
+        settings.interrupt.clone(),
+        length,
+        outputs.uses_terminal(),
+        options.reads_stdin(),
+    );
     let (mut next, mut is_broken) = (Next::Continue, false);
     let statistics = program.run_groups(settings, jobs, |results| {
-        bar.inc(results.len() as u64);
         outputs.accept(results).inspect_err(|_| is_broken = true)?;
+        view.update(outputs.tally.failed);
         if let Some(halt) = options.halt.filter(|_| next == Next::Continue) {
             next = halt.decide(outputs.tally.total, outputs.tally.failed, length);
         }
         Ok(next)
     });
-    bar.finish_and_clear();
+    drop(view);
     let source_length = work.source.length().or(measured);
     if !is_broken && (statistics.is_ok() || outputs.has_started()) {
         outputs.finish(source_length)?;
@@ -153,9 +160,13 @@ fn run_batch(
 
     let mut tally = outputs.tally;
     tally.add(outputs.history.tally);
-    let signal = signal.load(Ordering::Relaxed) as u8;
+    let was_told_to_end = settings.interrupt.load(Ordering::Relaxed);
     if statistics.interrupted {
-        let cause = if signal == 0 { "halted" } else { "interrupted" };
+        let cause = if was_told_to_end {
+            "interrupted"
+        } else {
+            "halted"
+        };
         let hint = if options.keeps_record() {
             "; `--resume` runs the rest"
         } else {
@@ -173,13 +184,16 @@ fn run_batch(
     }
     summary::print_failures(&tally);
     conclude(plan, &tally, &statistics, started);
+    if options.stats {
+        summary::print_readings(&start, &dashboard.odometer());
+    }
     work.source.check()?;
     let found_enough = next != Next::Continue
         && options
             .halt
             .is_some_and(|halt| halt.counts == Counted::Successes);
-    Ok(if statistics.interrupted && signal != 0 {
-        128 + signal
+    Ok(if statistics.interrupted && was_told_to_end {
+        signal.status()
     } else if tally.failed == 0 || found_enough {
         0
     } else {

@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::ensure;
 use clap::{CommandFactory, FromArgMatches, Parser};
+use haliotis_runner::governor::Gear;
 use haliotis_runner::{Device, FUEL_PER_SECOND, Scheduler};
 
 use super::halt::Halt;
@@ -121,7 +123,7 @@ pub(super) struct Options {
     /// Replace results that exist
     #[arg(long, help_heading = "Output")]
     pub overwrite: bool,
-    /// Report jobs per second, active lanes and replays
+    /// Report jobs per second, gears, active lanes, replays and power
     #[arg(long, help_heading = "Output")]
     pub stats: bool,
 
@@ -134,6 +136,25 @@ pub(super) struct Options {
     /// Keep sound jobs on the named device, however slow they are there
     #[arg(long, help_heading = "Devices")]
     pub no_handover: bool,
+
+    /// Hold this many results per second
+    #[arg(long, value_name = "N", value_parser = |text: &str| quantity(text, "/s"), help_heading = "Governor")]
+    pub rate: Option<f64>,
+    /// Keep each GPU under this many degrees Celsius, by giving it less to do
+    #[arg(long, value_name = "C", value_parser = |text: &str| quantity(text, "C"), help_heading = "Governor")]
+    pub max_temp: Option<f64>,
+    /// Keep each GPU under this many watts, in the same way
+    #[arg(long, value_name = "W", value_parser = |text: &str| quantity(text, "W"), help_heading = "Governor")]
+    pub max_power: Option<f64>,
+    /// Stay in one gear, such as pool or lockstep,contexts=50%,lanes=16,window=96K
+    #[arg(long, conflicts_with = "scheduler", help_heading = "Governor")]
+    pub gear: Option<Gear>,
+    /// Keep no results: measure gears and rates on these jobs, and write a table and FILE.svg
+    #[arg(long, value_name = "FILE.csv", conflicts_with_all = ["rate", "merge", "resume", "results", "out_dir", "saves", "expect", "joblog", "halt"], help_heading = "Governor")]
+    pub dyno: Option<PathBuf>,
+    /// How long the dyno lets each run settle, and then measures it
+    #[arg(long, value_name = "TIME", default_value = "2s", requires = "dyno", value_parser = dyno_time, help_heading = "Governor")]
+    pub dyno_time: Duration,
 }
 
 impl Options {
@@ -216,6 +237,16 @@ impl Options {
         self.inputs.is_empty() && self.count.is_none() && files.iter().all(|file| file.is_none())
     }
 
+    pub(super) fn reads_stdin(&self) -> bool {
+        let sources = [&self.inputs_from, &self.lines, &self.table];
+        let mut paths = sources.into_iter().flatten().chain(&self.inputs);
+        paths.any(|path| {
+            ["-", "/dev/stdin", "/dev/tty"]
+                .map(Path::new)
+                .contains(&path.as_path())
+        })
+    }
+
     pub(super) fn only(&self) -> Only {
         self.only.clone().unwrap_or_else(Only::all)
     }
@@ -257,7 +288,11 @@ impl Options {
                 file.with_added_extension(LATE),
             ]
         });
-        files.chain(self.out_dir.clone()).collect()
+        let dyno = self
+            .dyno
+            .iter()
+            .flat_map(|table| [table.clone(), table.with_extension("svg")]);
+        files.chain(dyno).chain(self.out_dir.clone()).collect()
     }
 }
 
@@ -297,6 +332,22 @@ fn fuel(text: &str) -> Result<u64, String> {
                 .unwrap_or(u64::MAX),
         )
     })
+}
+
+/// A number, which may be followed by its unit.
+fn quantity(text: &str, unit: &str) -> Result<f64, String> {
+    let number = text.strip_suffix(unit).unwrap_or(text);
+    number
+        .trim_end_matches([' ', '°'])
+        .parse()
+        .map_err(|_| "write a plain number, such as 75 or 0.5".to_owned())
+}
+
+fn dyno_time(text: &str) -> Result<Duration, String> {
+    let time = humantime::parse_duration(text)
+        .ok()
+        .filter(|time| !time.is_zero());
+    time.ok_or_else(|| "write a time such as 5s or 500ms".to_owned())
 }
 
 fn scheduler(text: &str) -> Result<Scheduler, String> {

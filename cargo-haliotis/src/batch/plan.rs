@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::{self, IsTerminal};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use haliotis_runner::{Job, Settings};
+use haliotis_runner::{Device, Job, Settings};
 use roaring::RoaringTreemap;
 
 use super::options::Options;
@@ -16,6 +17,7 @@ use super::placeholders::{Template, Vocabulary};
 use super::recipe::Recipe;
 use super::sources::Source;
 use super::{WRONG_USAGE, shared};
+use crate::context::Cache;
 
 /// What a runner has been asked to do.
 pub struct Plan {
@@ -124,7 +126,20 @@ fn settings(options: &Options) -> Result<Settings> {
     settings.limits.stack = options.stack;
     settings.limits.output = options.max_output;
     settings.limits.fuel = options.fuel;
-    settings.limits.check()?;
+    settings.rate = options.rate;
+    settings.max_temperature = options.max_temp;
+    settings.max_power = options.max_power;
+    settings.gear = options.gear;
+    settings.gear_memory = Cache::open().ok().map(|cache| cache.root().join("gears"));
+    settings.check()?;
+    let is_limited = options.max_temp.or(options.max_power).is_some();
+    if is_limited && options.device == Device::Cpu {
+        say!(
+            "warning: `--max-temp` and `--max-power` protect GPUs, and this batch uses none; `--rate` slows the CPU"
+        );
+    }
+    let is_watched = options.stats || options.rate.is_some() || io::stderr().is_terminal();
+    settings.dashboard = (is_limited || is_watched).then(Arc::default);
     settings.seed = options.seed;
     settings.argv0 = options.argv0.clone().map(OsStringExt::into_vec);
     for variable in &options.environment {

@@ -1,33 +1,15 @@
-//! Tells the user how a batch is going, and how it went.
+//! Tells the user how a batch went.
 
 use std::time::Duration;
 
+use haliotis_runner::governor::Odometer;
 use haliotis_runner::{Frame, Statistics};
-use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::HumanCount;
 
 use super::tally::Tally;
 
 /// How many kinds of failure are listed.
 const KINDS_SHOWN: usize = 40;
-
-/// There is no bar if the jobs' own output would run into it.
-pub(super) fn progress_bar(length: Option<u64>, terminal_is_taken: bool) -> ProgressBar {
-    let template = match length {
-        Some(_) => "[{wide_bar}] {human_pos}/{human_len} jobs, {eta} left",
-        None => "{spinner} {human_pos} jobs in {elapsed}",
-    };
-    let style = ProgressStyle::with_template(template).expect("the template is well formed");
-    let target = if terminal_is_taken {
-        ProgressDrawTarget::hidden()
-    } else {
-        ProgressDrawTarget::stderr()
-    };
-    let bar = ProgressBar::with_draw_target(length, target).with_style(style.progress_chars("=> "));
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(Duration::from_millis(200));
-    }
-    bar.with_finish(ProgressFinish::AndClear)
-}
 
 pub(super) fn jobs(count: u64) -> String {
     format!(
@@ -35,6 +17,18 @@ pub(super) fn jobs(count: u64) -> String {
         HumanCount(count),
         if count == 1 { "" } else { "s" }
     )
+}
+
+/// A measured quantity, to three digits or to a whole number.
+pub(super) fn rounded(value: f64) -> String {
+    let short = |value: f64| format!("{value:.2e}").parse().unwrap_or(value);
+    match short(value) {
+        ..1e3 => short(value).to_string(),
+        1e3..1e6 => HumanCount(value.round() as u64).to_string(),
+        1e6..1e9 => format!("{}M", short(value / 1e6)),
+        1e9..1e12 => format!("{}G", short(value / 1e9)),
+        _ => format!("{}T", short(value / 1e12)),
+    }
 }
 
 pub(super) fn print_failures(tally: &Tally) {
@@ -147,4 +141,32 @@ pub(super) fn print_statistics(tally: &Tally, statistics: &Statistics, elapsed: 
             HumanCount(gpu.migrations)
         );
     }
+}
+
+/// What the tachometer read over a whole batch.
+pub(super) fn print_readings(start: &Odometer, end: &Odometer) {
+    let reading = end.since(start);
+    for (device, gpu) in &end.gpus {
+        if let Some(gear) = gpu.gear {
+            say!(
+                "{device}: ended in the gear {gear}; trials: {}, shifts: {}",
+                gpu.trials,
+                gpu.shifts
+            );
+        }
+        let means = reading.gpus[device];
+        let sensors = [
+            means.watts.map(|watts| format!("{watts:.0} W on average")),
+            means
+                .utilisation
+                .map(|share| format!("{:.0}% utilised", 100.0 * share)),
+            gpu.hottest
+                .map(|celsius| format!("{celsius:.0} °C at most")),
+        ];
+        let sensors: Vec<_> = sensors.into_iter().flatten().collect();
+        if !sensors.is_empty() {
+            say!("{device}: {}", sensors.join(", "));
+        }
+    }
+    say!("{} fuel per second", rounded(reading.fuel_per_second));
 }

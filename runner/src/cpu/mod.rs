@@ -79,7 +79,15 @@ pub(crate) fn work(batch: &Batch, rank: usize, events: &Sender<Event>) -> Result
                 tell(events, Event::Results(std::mem::take(results)));
             }
         };
-        let mut costliest = 1;
+        let (mut costliest, mut fuel) = (1, 0);
+        let mut counted_until = Instant::now();
+        let mut count_work = |fuel| {
+            let time = std::mem::replace(&mut counted_until, Instant::now()).elapsed();
+            batch.dashboard.update(|odometer| {
+                odometer.cpu_busy += time.as_secs_f64() / batch.workers as f64;
+                odometer.cpu_fuel += fuel;
+            });
+        };
         while let Some(task) = tasks.next() {
             let sequence = task.sequence;
             let (mut first_slice_ended, mut is_long) = (None, false);
@@ -87,6 +95,7 @@ pub(crate) fn work(batch: &Batch, rank: usize, events: &Sender<Event>) -> Result
             let result = machine.run(task, None, || {
                 batch.queue.give_to_cpu(&mut tasks);
                 send(&mut results);
+                count_work(0);
                 if !is_long
                     && first_slice_ended.get_or_insert_with(Instant::now).elapsed() > LONG_JOB
                 {
@@ -99,13 +108,14 @@ pub(crate) fn work(batch: &Batch, rank: usize, events: &Sender<Event>) -> Result
                 batch.long_jobs.fetch_sub(1, Ordering::Relaxed);
             }
             let Some(result) = result else { return Ok(()) };
-            costliest = costliest.max(result.fuel);
+            (costliest, fuel) = (costliest.max(result.fuel), fuel + result.fuel);
             let is_large = result.footprint() > 1 << 16;
             results.push((sequence, Box::new(result)));
             if is_large {
                 send(&mut results);
             }
         }
+        count_work(fuel);
         send(&mut results);
         appetite = (FUEL_PER_VISIT / costliest).clamp(1, JOBS_PER_VISIT) as usize;
     }

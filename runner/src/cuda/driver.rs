@@ -13,6 +13,7 @@ use cudarc::driver::{
     DriverError, LaunchConfig, result,
 };
 use cudarc::nvrtc::Ptx;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,7 +33,11 @@ pub(super) fn list() -> std::result::Result<Vec<Gpu>, String> {
         let attribute = |which| unsafe { result::device::get_attribute(device, which) };
         let major = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
         let minor = attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let domain = attribute(Attribute::CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID)?;
+        let bus = attribute(Attribute::CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)?;
+        let slot = attribute(Attribute::CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)?;
         Ok(Gpu {
+            address: format!("{domain:08x}:{bus:02x}:{slot:02x}.0"),
             ordinal: ordinal as usize,
             name: result::device::get_name(device)?,
             capability: (major as u32, minor as u32),
@@ -209,10 +214,34 @@ impl Card {
         self.transfer.synchronize()
     }
 
-    /// Zeroes the start of a buffer, after the launches so far and before the next.
-    pub(super) fn zero(&self, buffer: &mut Buffer, size: usize) -> Result<()> {
+    /// Zeroes a part of a buffer, after the launches so far and before the next.
+    pub(super) fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()> {
         self.compute
-            .memset_zeros(&mut buffer.memory.slice_mut(..size))
+            .memset_zeros(&mut buffer.memory.slice_mut(part))
+    }
+
+    /// Queues a copy of the windows of so many warps into another layout.
+    ///
+    /// # Safety
+    ///
+    /// Both places must be that large, lie apart, and stay allocated until the copy has ended.
+    pub(super) unsafe fn rearrange(&self, order: abi::hal_move, warps: usize) -> Result<()> {
+        let function = self.module.load_function("hal_rearrange")?;
+        let constant = self.module.get_global("hal_move", &self.compute)?;
+        let grid = LaunchConfig {
+            grid_dim: (warps as u32 * order.blocks_per_warp as u32, 1, 1),
+            block_dim: (4 * abi::HAL_WARP_SIZE, 1, 1),
+            shared_mem_bytes: 0,
+        };
+        // SAFETY: As for a launch, below.
+        unsafe {
+            let address = constant.device_ptr(&self.compute).0;
+            result::memcpy_htod_async(address, order.as_bytes(), self.compute.cu_stream())?;
+            self.compute
+                .launch_builder(&function)
+                .launch(grid)
+                .map(drop)
+        }
     }
 
     /// Queues a time slice, in one or more shifts.

@@ -7,6 +7,7 @@ const WARP: u32 = abi::HAL_WARP_SIZE;
 
 #[derive(Clone)]
 pub(super) struct Kernel {
+    pub scheduler: Scheduler,
     pub function: Function,
     /// The largest block that the GPU can hold.
     shape: abi::hal_shape,
@@ -26,6 +27,7 @@ impl Kernel {
         let (function, blocks) = card.function(&name, shape.threads, shared_bytes(&shape))?;
         let processors = card.processors()?;
         Ok(Self {
+            scheduler,
             function,
             shape,
             processors,
@@ -33,9 +35,15 @@ impl Kernel {
         })
     }
 
-    /// Whether half of this many contexts still give each multiprocessor a block.
-    pub(super) fn allows_shifts(&self, context_count: usize) -> bool {
-        context_count >= 2 * self.shape.contexts as usize * self.processors
+    pub(super) fn interleaving(&self) -> u32 {
+        self.shape.interleaving as u32
+    }
+
+    /// In how many shifts, a power of two, these jobs still fill a block on each multiprocessor.
+    pub(super) fn most_shifts(&self, jobs: usize) -> usize {
+        1 << (jobs / (self.shape.threads as usize * self.processors))
+            .max(1)
+            .ilog2()
     }
 
     /// The blocks for this many contexts. A few contexts are spread over all multiprocessors.

@@ -3,18 +3,17 @@
 mod driver;
 mod engine;
 mod kernel;
-mod lanes;
 mod link;
 mod pool;
 mod reports;
-mod shifts;
 mod stragglers;
 mod window;
 
 use crate::batch::{Batch, Event, guarded, tell};
 use crate::bundle::{Bundle, Target};
+use crate::governor::sensors;
 use crate::queue::Backlog;
-use crate::{Device, Error};
+use crate::{Device, Error, Processor};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -32,6 +31,8 @@ pub struct Gpu {
     pub name: String,
     /// The compute capability, as major and minor version.
     pub capability: (u32, u32),
+    /// Its place on the PCI bus. NVML counts the GPUs in another order than CUDA.
+    address: String,
 }
 
 /// The GPUs that the NVIDIA driver offers: none if there is no driver.
@@ -93,6 +94,7 @@ pub(crate) fn named(batch: &Batch) -> Result<Vec<Gpu>, Error> {
 pub(crate) fn work(batch: &Batch, gpu: Gpu, events: &Sender<Event>) -> Result<(), Error> {
     let failed = |error| format!("cuda:{} failed: {error}", gpu.ordinal);
     let (target, code) = gpu.code(&batch.program.bundle)?;
+    sensors::watch(batch, Processor::Cuda(gpu.ordinal), gpu.address.clone())?;
     batch.gpu_works.store(true, Ordering::Relaxed);
     let (ordinal, code) = (gpu.ordinal, code.to_vec());
     let Some(card) = unless_over(batch, move || driver::Card::open(ordinal, &target, code)) else {
@@ -109,10 +111,9 @@ pub(crate) fn work(batch: &Batch, gpu: Gpu, events: &Sender<Event>) -> Result<()
         Ok(()) => Ok(()),
         Err(error) if !batch.settings.handover => Err(Error::Device(failed(error))),
         Err(error) => {
-            tell(
-                events,
-                Event::Notice(format!("{}; the CPU took over its jobs", failed(error))),
-            );
+            batch
+                .dashboard
+                .notify(format!("{}; the CPU took over its jobs", failed(error)));
             batch.queue.give_to_cpu(unfinished);
             batch.queue.open_to_cpu();
             Ok(())
@@ -158,12 +159,18 @@ pub(crate) fn join_if_worthwhile(batch: &Batch, events: &Sender<Event>) -> Resul
             return Ok(());
         }
         let finished = batch.finished.load(Ordering::Relaxed);
-        if is_worthwhile(
-            batch.queue.backlog(),
-            finished,
-            started.elapsed(),
-            batch.workers,
-        ) {
+        let cpu_keeps_up = batch
+            .dashboard
+            .rate()
+            .is_some_and(|rate| batch.cpu_pace() >= 0.97 * rate);
+        if !cpu_keeps_up
+            && is_worthwhile(
+                batch.queue.backlog(),
+                finished,
+                started.elapsed(),
+                batch.workers,
+            )
+        {
             break;
         }
     }
@@ -171,7 +178,7 @@ pub(crate) fn join_if_worthwhile(batch: &Batch, events: &Sender<Event>) -> Resul
         for gpu in unless_over(batch, gpus).unwrap_or_default() {
             let optional = move || match work(batch, gpu, events) {
                 Err(error) if batch.settings.handover => {
-                    tell(events, Event::Notice(error.to_string()));
+                    batch.dashboard.notify(error.to_string());
                     Ok(())
                 }
                 other => other,
@@ -207,9 +214,9 @@ mod tests {
         let after_100_ms = |finished, fresh, full: bool| {
             let backlog = Backlog {
                 fresh,
-                returned: 0,
                 source_ended: !full,
                 full,
+                ..Backlog::default()
             };
             is_worthwhile(backlog, finished, Duration::from_millis(100), 16)
         };

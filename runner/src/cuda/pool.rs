@@ -20,6 +20,8 @@ const CHUNKS_AT_ONCE: usize = 24;
 
 /// The start of a pool's memory holds the head of its queue.
 const HEAD_SIZE: usize = 256;
+const CONTEXT_SIZE: usize = abi::HAL_CONTEXT_SIZE as usize;
+const WARP: usize = abi::HAL_WARP_SIZE as usize;
 
 /// A job, and the least window that it is known to need.
 pub(super) struct Entry {
@@ -31,6 +33,12 @@ pub(super) struct Pool {
     pub kernel: Kernel,
     pub window: Window,
     pub context_count: usize,
+    /// Whether it has had no launch since it was shaped.
+    pub is_fresh: bool,
+    room: Room,
+    /// The bytes of a context's memory, and whether all of that has moved up by the spare windows.
+    window_size: usize,
+    is_raised: bool,
     /// The queue's head, the contexts, their memory and their logs.
     slab: Option<Buffer>,
     queue: Buffer,
@@ -43,6 +51,14 @@ pub(super) struct Pool {
     /// The jobs that have not been reported, and the size of their inputs.
     pub held: usize,
     pub held_bytes: usize,
+}
+
+/// What a pool's memory has room for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Room {
+    pub contexts: usize,
+    /// Without these windows, it cannot be rearranged.
+    pub spare: usize,
 }
 
 struct Chunk {
@@ -58,6 +74,10 @@ impl Pool {
             kernel,
             window: Window::default(),
             context_count: 0,
+            is_fresh: true,
+            room: Room::default(),
+            window_size: 0,
+            is_raised: false,
             slab: None,
             queue: card.reserve(QUEUE_CAPACITY * size_of::<abi::hal_queued_job>())?,
             staging: Pinned::default(),
@@ -69,27 +89,78 @@ impl Pool {
         })
     }
 
-    /// Gives the pool this many free contexts, in whole warps. It must hold no job and have no
-    /// launch in flight.
+    /// Gives the pool as many free contexts as its room and the kernel hold. It must hold no job and
+    /// have no launch in flight.
     pub(super) fn shape(
         &mut self,
         card: &Card,
         kernel: &Kernel,
         bounds: &Bounds,
         window: Window,
-        context_count: usize,
+        room: Room,
     ) -> Result<()> {
         (self.context_count, self.queued, self.started) = (0, 0, 0);
-        let size = HEAD_SIZE + context_count * bounds.cost(window);
+        self.window_size = bounds.cost(window) - window[Part::Log] - CONTEXT_SIZE;
+        let size = HEAD_SIZE + room.contexts * bounds.cost(window) + room.spare * self.window_size;
         self.slab.take_if(|slab| slab.size() < size);
         let slab = match &mut self.slab {
             Some(slab) => slab,
             none => none.insert(card.reserve(size)?),
         };
-        card.zero(slab, size - context_count * window[Part::Log])?;
-        self.kernel = kernel.clone();
-        (self.window, self.context_count) = (window, context_count);
+        card.zero(slab, 0..HEAD_SIZE + room.contexts * CONTEXT_SIZE)?;
+        (self.kernel, self.window, self.room) = (kernel.clone(), window, room);
+        (self.is_fresh, self.is_raised) = (true, false);
+        self.grow(card)
+    }
+
+    /// Adds the free contexts that its kernel can run beside those that it has.
+    pub(super) fn grow(&mut self, card: &Card) -> Result<()> {
+        let count = self.room.contexts.min(self.kernel.capacity.max(WARP));
+        let added = self.window_offset(self.context_count)..self.window_offset(count);
+        if let Some(slab) = self.slab.as_mut().filter(|_| !added.is_empty()) {
+            card.zero(slab, added)?;
+            self.context_count = count;
+        }
         Ok(())
+    }
+
+    /// Moves the jobs, with their progress, into another kernel's layout. It takes effect between
+    /// the launches so far and the next. The windows slide over by the spare ones, that many at a time.
+    pub(super) fn rearrange(&mut self, card: &Card, kernel: &Kernel) -> Result<()> {
+        let from = self.address(self.window_offset(0));
+        self.is_raised = !self.is_raised;
+        let to = self.address(self.window_offset(0));
+        let mut firsts: Vec<_> = (0..self.context_count).step_by(self.room.spare).collect();
+        if self.is_raised {
+            firsts.reverse();
+        }
+        for first in firsts {
+            let offset = (first * self.window_size) as u64;
+            let order = abi::hal_move {
+                from: from + offset,
+                to: to + offset,
+                window_size: self.window_size as u64,
+                from_interleaving: self.kernel.interleaving(),
+                to_interleaving: kernel.interleaving(),
+                blocks_per_warp: self.window_size.div_ceil(8 << 10) as u64,
+            };
+            let count = self.room.spare.min(self.context_count - first);
+            // SAFETY: Both places are in the slab, and as far apart as the copy is long at most.
+            // The slab is only freed behind the stream.
+            unsafe { card.rearrange(order, count / WARP) }?;
+        }
+        self.kernel = kernel.clone();
+        Ok(())
+    }
+
+    fn address(&self, offset: usize) -> u64 {
+        self.slab.as_ref().map_or(0, |slab| slab.address) + offset as u64
+    }
+
+    /// Where the memory of a warp's first context starts in the slab.
+    fn window_offset(&self, context: usize) -> usize {
+        let place = context + usize::from(self.is_raised) * self.room.spare;
+        HEAD_SIZE + self.room.contexts * CONTEXT_SIZE + place * self.window_size
     }
 
     /// How many jobs wait in the device's queue, as far as the host knows.
@@ -192,31 +263,30 @@ impl Pool {
         chunks.flat_map(|chunk| chunk.entries).flatten().collect()
     }
 
-    /// The parameters that concern the pool, for each shift of a launch.
+    /// The parameters that concern the pool, for each of so many shifts. Their blocks are as large
+    /// as `resident` contexts allow.
     pub(super) fn parameters(
         &self,
         bounds: &Bounds,
         shifts: usize,
+        resident: usize,
     ) -> impl Iterator<Item = abi::hal_launch> {
-        let start = self.slab.as_ref().map_or(0, |slab| slab.address);
-        let count = self.context_count as u64;
-        let (context_size, log_size) = (u64::from(abi::HAL_CONTEXT_SIZE), self.window[Part::Log]);
-        let window_size = (bounds.cost(self.window) - log_size) as u64 - context_size;
-        let shape = self.kernel.shape_for(self.context_count);
-        let contexts = start + HEAD_SIZE as u64;
-        let memory = contexts + count * context_size;
+        let (count, log_size) = (self.context_count, self.window[Part::Log]);
+        let shape = self.kernel.shape_for(resident);
+        let logs = self.window_offset(self.room.contexts)
+            + usize::from(!self.is_raised) * self.room.spare * self.window_size;
         let stacks = self.window[Part::Control] + self.window[Part::Stack];
-        let below_top = (stacks + bounds.frame_reach) as u64;
+        let below_top = (stacks + bounds.frame_reach) * shape.interleaving as usize;
         let share = count
-            .div_ceil(shifts as u64)
-            .next_multiple_of(shape.contexts.into());
+            .div_ceil(shifts)
+            .next_multiple_of(shape.contexts as usize);
         let shift = move |first| abi::hal_launch {
             shape,
-            queue_head: start,
-            contexts: contexts + first * context_size,
-            first_top: memory + first * window_size + below_top * shape.interleaving as u64,
-            window_size,
-            logs: memory + count * window_size + first * log_size as u64,
+            queue_head: self.address(0),
+            contexts: self.address(HEAD_SIZE + first * CONTEXT_SIZE),
+            first_top: self.address(self.window_offset(first) + below_top),
+            window_size: self.window_size as u64,
+            logs: self.address(logs + first * log_size),
             queue: self.queue.address,
             queue_tail: self.queued,
             queue_capacity: QUEUE_CAPACITY as u32,
@@ -229,7 +299,7 @@ impl Pool {
             data_size: (bounds.static_size + self.window[Part::Heap]) as i32,
             ..Default::default()
         };
-        (0..count).step_by(share as usize).map(shift)
+        (0..count).step_by(share).map(shift)
     }
 }
 

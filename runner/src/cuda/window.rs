@@ -62,7 +62,7 @@ impl Window {
         Self(Part::ALL.map(|part| self[part].max(other[part])))
     }
 
-    fn with(mut self, part: Part, size: usize) -> Self {
+    pub(super) fn with(mut self, part: Part, size: usize) -> Self {
         self.0[part as usize] = size;
         self
     }
@@ -85,6 +85,18 @@ impl Bounds {
     pub(super) fn smallest(&self) -> Window {
         let stack = (self.stacks / 2).min(4 << 10) & !255;
         Window([stack, stack / 2, self.heap.min(32 << 10), 1 << 10])
+    }
+
+    /// The window with parts of these sizes, if jobs may have it.
+    pub(super) fn window(&self, sizes: [usize; 4]) -> Option<Window> {
+        let window = Window(sizes).merged(self.smallest());
+        let is_aligned = |(size, unit): (usize, usize)| size.is_multiple_of(unit);
+        let are_aligned = window
+            .0
+            .into_iter()
+            .zip([256, 128, 256, 256])
+            .all(is_aligned);
+        (are_aligned && self.allow(window)).then_some(window)
     }
 
     /// The device memory that one context takes.

@@ -5,23 +5,24 @@
 //! ones. The next launch is always queued before the last one's reports are read, so transfers and
 //! the host's work overlap with the kernel.
 
+mod gears;
+mod launch;
 mod placement;
 
 use super::Gpu;
 use super::driver::{Buffer, Card, Launch, Pinned, Result};
-use super::kernel::Kernel;
-use super::lanes::Lanes;
 use super::pool::{Entry, Pool};
 use super::reports::{self, Sorted};
-use super::shifts::Shifts;
-use super::stragglers::{Situation, Stragglers};
+use super::stragglers::Stragglers;
 use super::window::{Bounds, LOG_LIMIT, Window};
 use crate::batch::{Batch, Event, tell};
+use crate::governor::{Gear, Stint};
 use crate::job::Task;
 use crate::migrant::Migrant;
 use crate::wire::Wire;
-use crate::{Device, DeviceStatistics, Processor, Scheduler, abi};
+use crate::{DeviceStatistics, Processor, Scheduler, abi};
 use crossbeam_channel::Sender;
+use gears::Gears;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
@@ -35,6 +36,8 @@ const COUNTERS_SIZE: usize = 256;
 
 /// How often jobs are moved to the device while it works.
 const FEEDING_INTERVAL: Duration = Duration::from_millis(1);
+/// How often an idle GPU looks for jobs under a rate.
+const IDLE_INTERVAL: Duration = Duration::from_millis(10);
 /// Results travel in groups of about this many.
 const GROUP_SIZE: usize = 4096;
 
@@ -49,8 +52,7 @@ pub(super) struct Engine<'a> {
     cache_policy: u64,
     image: Buffer,
     shared: Buffer,
-    /// The scheduler that a pool gets when it is next shaped.
-    kernel: Kernel,
+    gears: Gears,
     budgets: [usize; 2],
     pools: [Pool; 2],
     /// What most jobs are known to need.
@@ -68,8 +70,9 @@ pub(super) struct Engine<'a> {
     last_launched: usize,
     stragglers: Stragglers,
     statistics: DeviceStatistics,
-    lanes: Lanes,
-    shifts: Shifts,
+    /// For each scheduler, the segments that lanes have run, and that warps have.
+    segments: [[u64; 2]; Scheduler::ALL.len()],
+    last_pulse: Option<Instant>,
     /// Room for the reports of a launch.
     inbox: Pinned,
 }
@@ -78,9 +81,11 @@ pub(super) struct Engine<'a> {
 struct Flight {
     launch: Launch,
     pool: usize,
+    scheduler: Scheduler,
     outbox: Buffer,
-    /// How many shifts it has, where that was a choice.
-    shifts: Option<usize>,
+    slice: Duration,
+    /// The gear, if the launch says anything about it.
+    gear: Option<Gear>,
 }
 
 impl<'a> Engine<'a> {
@@ -95,16 +100,20 @@ impl<'a> Engine<'a> {
         let image = card.upload(&bytemuck::pod_collect_to_vec(&bundle.image))?;
         let shared = card.upload(&batch.shared.words)?;
         let outboxes = vec![card.reserve(OUTBOX_SIZE)?, card.reserve(OUTBOX_SIZE)?];
-        let scheduler = match batch.settings.scheduler {
-            Scheduler::Auto => Scheduler::Lockstep,
-            named => named,
-        };
-        let kernel = Kernel::load(card, scheduler)?;
+        let gears = Gears::new(batch, card, &gpu.name)?;
+        let (kernel, scheduler) = (gears.kernel(), gears.engaged.scheduler);
         let pools = [
             Pool::new(card, kernel.clone())?,
             Pool::new(card, kernel.clone())?,
         ];
         let free = card.free_memory()? as f64;
+        let budgets = MEMORY_SHARES.map(|share| (free * share) as usize);
+        // What an earlier batch needed must not cost this one any contexts.
+        let remembered = gears
+            .remembered_needs()
+            .and_then(|sizes| bounds.window(sizes));
+        let common_needs = remembered
+            .filter(|&needs| bounds.cost(needs) * gears.capacity() <= budgets[MAIN] / 10 * 9);
         Ok(Self {
             batch,
             card,
@@ -113,10 +122,10 @@ impl<'a> Engine<'a> {
             cache_policy: card.cache_policy()?,
             image,
             shared,
-            kernel,
-            budgets: MEMORY_SHARES.map(|share| (free * share) as usize),
+            gears,
+            budgets,
             pools,
-            common_needs: bounds.smallest(),
+            common_needs: common_needs.unwrap_or(bounds.smallest()),
             heap_used: 0,
             overflows: [0; 4],
             outgrown: Vec::new(),
@@ -139,8 +148,8 @@ impl<'a> Engine<'a> {
                 migrations: 0,
                 restarts: 0,
             },
-            lanes: Lanes::default(),
-            shifts: Shifts::default(),
+            segments: Default::default(),
+            last_pulse: None,
             inbox: Pinned::default(),
         })
     }
@@ -161,7 +170,6 @@ impl<'a> Engine<'a> {
                 })?;
             }
             self.widen_main_if_crowded()?;
-            self.leave_lockstep_if_idle()?;
             let has_more = self.feed_main()?;
             // A launch should find a job for every context that falls free.
             let main = &self.pools[MAIN];
@@ -178,6 +186,9 @@ impl<'a> Engine<'a> {
             {
                 Some(oldest) => self.collect(oldest)?,
                 None if has_more => {}
+                None if self.in_flight.is_empty() && backlog.permits.is_some() => {
+                    self.batch.queue.pause(IDLE_INTERVAL);
+                }
                 None => self.batch.queue.pause(FEEDING_INTERVAL),
             }
         }
@@ -190,74 +201,16 @@ impl<'a> Engine<'a> {
             // The buffers must outlive the launch. A failure has been seen already.
             let _ = flight.launch.wait();
         }
-        self.statistics.active_lanes = self.lanes.mean();
+        self.remember();
+        self.statistics.scheduler = self.gears.gearbox.gear().scheduler;
+        let [by_lanes, by_warps] = self.segments[self.statistics.scheduler as usize];
+        self.statistics.active_lanes = by_lanes as f64 / by_warps.max(1) as f64;
         let entries = self
             .pools
             .iter_mut()
             .flat_map(Pool::release_all)
             .chain(self.outgrown);
         (self.statistics, entries.map(|entry| entry.task).collect())
-    }
-
-    /// Queues a slice for the pool whose turn it is. Each gets time by its share of the jobs.
-    fn launch(&mut self) -> Result<bool> {
-        let turns = [1 - self.last_launched, self.last_launched];
-        let Some(index) = turns.into_iter().find(|&pool| self.pools[pool].held > 0) else {
-            return Ok(false);
-        };
-        let Some(mut outbox) = self.outboxes.pop() else {
-            return Ok(false);
-        };
-        let (pool, other) = (&self.pools[index], &self.pools[1 - index]);
-        let share = (pool.held as f64 / other.held.max(1) as f64).clamp(0.1, 1.0);
-        let backlog = self.batch.queue.backlog();
-        let situation = Situation {
-            running: pool.held - pool.waiting() + other.held - other.waiting(),
-            drained: backlog.fresh + pool.waiting() + other.waiting() == 0,
-            cpu_is_spare: self.batch.settings.device == Device::Auto
-                && backlog.source_ended
-                && backlog.fresh == 0,
-            cpu_backlog: backlog.returned,
-            cpu_pace: (self.batch.cpu_pace() * SLICE.as_secs_f64()) as usize,
-            cores: self.batch.workers,
-        };
-        let threshold = self
-            .stragglers
-            .threshold(situation)
-            .filter(|_| self.batch.settings.handover);
-        let (straggler_fuel, straggler_quota) = threshold.unwrap_or((u64::MAX, 0));
-        let may_choose = index == MAIN && pool.kernel.allows_shifts(situation.running);
-        let shifts = may_choose.then(|| self.shifts.choose());
-        let count = shifts.unwrap_or(1);
-        let complete = |shift| abi::hal_launch {
-            cache_policy: self.cache_policy,
-            batch: self
-                .batch
-                .settings
-                .limits
-                .batch(self.shared.address, self.batch.shared.size),
-            image: self.image.address,
-            counters: outbox.address,
-            reports: outbox.address + COUNTERS_SIZE as u64,
-            reports_capacity: (OUTBOX_SIZE - COUNTERS_SIZE) as u64,
-            slice_nanoseconds: SLICE.mul_f64(share / count as f64).as_nanos() as u64,
-            straggler_fuel,
-            straggler_quota: straggler_quota.into(),
-            ..shift
-        };
-        let parameters: Vec<_> = pool.parameters(&self.bounds, count).map(complete).collect();
-        self.card.zero(&mut outbox, COUNTERS_SIZE)?;
-        // SAFETY: The pool describes its own memory. It is not shaped again, and no buffer is
-        // dropped, until the launch has been waited for.
-        let launch = unsafe { self.card.launch(&pool.kernel.function, &parameters) }?;
-        self.in_flight.push_back(Flight {
-            launch,
-            pool: index,
-            outbox,
-            shifts,
-        });
-        self.last_launched = index;
-        Ok(true)
     }
 
     fn collect_all(&mut self) -> Result<()> {
@@ -282,28 +235,32 @@ impl<'a> Engine<'a> {
         }
         self.outboxes.push(outbox);
 
-        self.statistics.launches += 1;
-        self.statistics.busy += duration;
-        self.statistics.longest_launch = self.statistics.longest_launch.max(duration);
         self.pools[pool].started += counters.jobs_started;
-        if let Some(shifts) = flight.shifts {
-            self.shifts
-                .note(shifts, counters.fuel as f64 / duration.as_secs_f64());
-        }
         if pool == MAIN {
             self.appetite = counters.jobs_started as usize;
-            // Starting again loses what the running jobs have done, so late in a batch it is only
-            // worth that while more are waiting.
-            let main = &self.pools[MAIN];
-            let is_full = main.waiting() > 0
-                || (self.statistics.busy < 10 * SLICE && 2 * main.held > main.context_count);
-            self.lanes.note(&counters, is_full);
         }
+        let seconds = duration.as_secs_f64().max(1e-6);
+        self.gears.duty.charge(seconds - flight.slice.as_secs_f64());
 
+        let was_loaded = self.is_loaded();
         let (batch, device) = (self.batch, self.statistics.device);
         let sorted = self.pools[pool].release(&reports::read(words), |sorted, entry, report| {
             Sorted::add(sorted, entry, report, batch, device);
         });
+        if let Some(gear) = flight.gear {
+            let jobs: usize = sorted.iter().map(|some| some.results.len()).sum();
+            let job_fuel: u64 = sorted.iter().map(|some| some.fuel).sum();
+            let stint = Stint {
+                gear,
+                seconds,
+                fuel: counters.fuel as f64,
+                lanes: counters.lane_segments as f64 / counters.segments.max(1) as f64,
+                turnover: jobs as f64 / self.pools[MAIN].context_count.max(1) as f64,
+                job_fuel: job_fuel as f64 / jobs.max(1) as f64,
+            };
+            self.gears.gearbox.note(stint, was_loaded);
+        }
+        self.count(&counters, flight.scheduler, duration);
         let (mut results, mut for_cpu) = (Vec::new(), Vec::new());
         for some in sorted {
             self.stragglers
@@ -333,5 +290,26 @@ impl<'a> Engine<'a> {
         }
         self.inbox = inbox;
         Ok(())
+    }
+
+    /// Adds a launch to the statistics and to the dashboard.
+    fn count(&mut self, counters: &abi::hal_counters, scheduler: Scheduler, duration: Duration) {
+        let (statistics, gearbox) = (&mut self.statistics, &self.gears.gearbox);
+        statistics.launches += 1;
+        statistics.busy += duration;
+        statistics.longest_launch = statistics.longest_launch.max(duration);
+        statistics.contexts = self.pools[MAIN].context_count;
+        let add = |[by_lanes, by_warps]: &mut [u64; 2]| {
+            *by_lanes += counters.lane_segments;
+            *by_warps += counters.segments;
+        };
+        add(&mut self.segments[scheduler as usize]);
+        self.batch.dashboard.update_gpu(statistics.device, |gpu| {
+            add(&mut gpu.segments);
+            gpu.fuel += counters.fuel;
+            gpu.busy = statistics.busy.as_secs_f64();
+            (gpu.gear, gpu.contexts) = (Some(gearbox.gear()), statistics.contexts);
+            (gpu.trials, gpu.shifts) = (gearbox.trials, gearbox.shifts);
+        });
     }
 }

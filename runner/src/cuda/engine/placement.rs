@@ -1,19 +1,21 @@
 //! Shapes the two pools, and decides which of them, if either, each job goes to.
 
 use super::{Engine, LARGE, MAIN};
+use crate::abi;
 use crate::cuda::driver::Result;
-use crate::cuda::kernel::Kernel;
-use crate::cuda::lanes::Lanes;
-use crate::cuda::pool::{Entry, QUEUE_CAPACITY};
+use crate::cuda::pool::{Entry, QUEUE_CAPACITY, Room};
 use crate::cuda::stragglers::JOBS_PER_CORE;
 use crate::cuda::window::{Part, Window};
+use crate::governor::Gear;
 use crate::job::Task;
-use crate::{Scheduler, abi};
 use cudarc::driver::{DriverError, sys::CUresult};
+use std::time::{Duration, Instant};
 
 const WARP: usize = abi::HAL_WARP_SIZE as usize;
-/// The most that a context of the main pool gets, unless its jobs have asked for more.
-const OPENING_CONTEXT_SIZE: usize = 384 << 10;
+/// A pool is rearranged in this many steps, and needs that share of its windows to spare.
+const REARRANGING_STEPS: usize = 16;
+/// Under a rate, jobs come in pulses this far apart. They fill whole warps, and the GPU sleeps between.
+const PULSE: Duration = Duration::from_millis(200);
 /// The host keeps each job's input until it is reported, in case it has to run again.
 const HELD_BYTES_LIMIT: usize = 1 << 30;
 /// So few jobs stay in the cores' caches on their way to the device.
@@ -30,15 +32,26 @@ impl Engine<'_> {
         generous_size: usize,
     ) -> Result<bool> {
         loop {
-            let affordable = self.budgets[pool] / self.bounds.cost(needs);
-            let count = context_count(jobs, self.kernel.capacity, affordable);
-            if count == 0 {
+            let is_convertible = pool == MAIN && self.gears.gearbox.changes_scheduler();
+            let budget = self.budgets[pool]
+                - usize::from(is_convertible) * self.budgets[pool] / REARRANGING_STEPS;
+            let kernel = self.gears.kernel();
+            let capacity = if is_convertible {
+                self.gears.capacity()
+            } else {
+                kernel.capacity
+            };
+            let contexts = context_count(jobs, capacity, budget / self.bounds.cost(needs));
+            if contexts == 0 {
                 return Ok(false);
             }
+            let spare = usize::from(is_convertible)
+                * contexts.div_ceil(REARRANGING_STEPS).next_multiple_of(WARP);
             let window = self
                 .bounds
-                .widened(needs, generous_size.min(self.budgets[pool] / count));
-            match self.pools[pool].shape(self.card, &self.kernel, &self.bounds, window, count) {
+                .widened(needs, generous_size.min(budget / contexts));
+            let room = Room { contexts, spare };
+            match self.pools[pool].shape(self.card, kernel, &self.bounds, window, room) {
                 Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY)) => self.budgets[pool] /= 2,
                 other => return other.map(|()| true),
             }
@@ -46,12 +59,26 @@ impl Engine<'_> {
     }
 
     pub(super) fn shape_main(&mut self, jobs: usize) -> Result<()> {
-        if !self.shape(MAIN, self.common_needs, jobs, OPENING_CONTEXT_SIZE)? {
+        let window = self.gears.engaged.window;
+        let needs = if window < Gear::ROOMY {
+            self.snug_needs()
+        } else {
+            self.common_needs
+        };
+        if !self.shape(MAIN, needs, jobs, window)? {
             return Err(DriverError(CUresult::CUDA_ERROR_OUT_OF_MEMORY));
         }
         self.overflows = [0; 4];
-        self.statistics.contexts = self.pools[MAIN].context_count;
         Ok(())
+    }
+
+    /// What most jobs are known to need, with some room above the largest heap so far.
+    pub(super) fn snug_needs(&self) -> Window {
+        let heap = (self.heap_used + self.heap_used / 4).next_multiple_of(256);
+        let needs = self.common_needs;
+        let snug = needs.with(Part::Heap, heap.max(needs[Part::Heap]));
+        let fits = self.bounds.allow(snug) && self.bounds.cost(snug) <= Gear::ROOMY;
+        if fits { snug } else { needs }
     }
 
     /// Starts the main pool afresh with larger windows, if too many of its jobs outgrow theirs.
@@ -75,21 +102,7 @@ impl Engine<'_> {
         self.restart_main()
     }
 
-    /// Starts the main pool afresh under the pool scheduler, if lockstep leaves most lanes idle.
-    pub(super) fn leave_lockstep_if_idle(&mut self) -> Result<()> {
-        let is_free_to = self.batch.settings.scheduler == Scheduler::Auto
-            && self.statistics.scheduler == Scheduler::Lockstep;
-        if !is_free_to || !self.lanes.are_poor() {
-            return Ok(());
-        }
-        self.collect_all()?;
-        let kernel = Kernel::load(self.card, Scheduler::Pool)?;
-        (self.statistics.scheduler, self.lanes) = (Scheduler::Pool, Lanes::default());
-        self.kernel = kernel;
-        self.restart_main()
-    }
-
-    fn restart_main(&mut self) -> Result<()> {
+    pub(super) fn restart_main(&mut self) -> Result<()> {
         self.collect_all()?;
         let unfinished = self.pools[MAIN].release_all();
         self.outgrown.extend(unfinished);
@@ -118,13 +131,25 @@ impl Engine<'_> {
             .take(wanted)
             .collect();
         // Jobs that wait for another pool or the CPU must not pile up without bound.
-        let is_blocked =
-            self.outgrown.len() + self.batch.queue.backlog().returned >= QUEUE_CAPACITY / 4;
-        let count = if is_blocked { 0 } else { wanted - again.len() };
+        let backlog = self.batch.queue.backlog();
+        let is_blocked = self.outgrown.len() + backlog.returned >= QUEUE_CAPACITY / 4;
+        let awaits_pulse = backlog
+            .permits
+            .is_some_and(|permits| permits < main.context_count as u64)
+            && self.last_pulse.is_some_and(|pulse| pulse.elapsed() < PULSE);
+        let count = if is_blocked || awaits_pulse {
+            0
+        } else {
+            wanted - again.len()
+        };
         let tasks = self.batch.queue.take_for_gpu(
             count.min(JOBS_PER_FEEDING),
             HELD_BYTES_LIMIT.saturating_sub(main.held_bytes),
         );
+        if !tasks.is_empty() {
+            // A pulse lasts until it has used up the permits.
+            self.last_pulse = (backlog.permits <= Some(tasks.len() as u64)).then(Instant::now);
+        }
         let needs = self.bounds.smallest();
         let fresh = tasks.into_iter().map(|task| Entry { task, needs });
         let queued = main.queued;

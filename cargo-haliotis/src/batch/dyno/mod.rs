@@ -1,0 +1,193 @@
+//! `--dyno`: runs the batch's own jobs round and round, in each gear and at several rates.
+
+mod chart;
+mod pull;
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use haliotis_runner::{Device, Error, Job, Program, Scheduler, Settings};
+
+use super::summary::rounded;
+use super::{Plan, Refusal, signals};
+use pull::{Bench, Pull};
+
+/// The jobs that are kept to be run again, at most.
+const SAMPLE_JOBS: usize = 200_000;
+const SAMPLE_BYTES: usize = 256 << 20;
+
+const GEARS: &[&str] = &[
+    "lockstep",
+    "lockstep,contexts=50%",
+    "lockstep,lanes=16",
+    "lockstep,window=96K",
+    "pool",
+    "pool,contexts=50%",
+    "pool,window=96K",
+    "single",
+];
+/// The rates, as shares of a gear's own. The last is out of reach, to show where that begins.
+const SHARES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 1.25];
+
+struct Dyno<'a> {
+    bench: Bench<'a>,
+    table: csv::Writer<File>,
+    pulls: Vec<Pull>,
+}
+
+pub(super) fn run(program: &Program, plan: &Plan, path: &Path) -> Result<u8> {
+    let refuse = |error| anyhow!(Refusal(error));
+    let jobs = sample(plan).map_err(refuse)?;
+    let plot_path = path.with_extension("svg");
+    let [table, mut plot] = create([path, &plot_path], plan.options.overwrite).map_err(refuse)?;
+    let signal = signals::catch(&plan.settings.interrupt)?;
+    let mut dyno = Dyno {
+        bench: Bench {
+            program,
+            jobs,
+            time: plan.options.dyno_time,
+        },
+        table: csv::Writer::from_writer(table),
+        pulls: Vec::new(),
+    };
+    say!(
+        "{:26}{:>11}{:>11}{:>10}{:>7}{:>11}",
+        "gear",
+        "asked",
+        "jobs/s",
+        "throttle",
+        "watts",
+        "jobs/J"
+    );
+    let swept = dyno.sweep(&plan.settings);
+    if dyno.pulls.is_empty() {
+        for empty in [path, &plot_path] {
+            let _ = std::fs::remove_file(empty);
+        }
+    } else {
+        let written = plot.write_all(chart::draw(&dyno.pulls)?.as_bytes());
+        written.with_context(|| format!("cannot write {}", plot_path.display()))?;
+        say!("wrote {} and {}", path.display(), plot_path.display());
+    }
+    swept?;
+    let is_interrupted = plan.settings.interrupt.load(Ordering::Relaxed);
+    Ok(if is_interrupted { signal.status() } else { 0 })
+}
+
+impl Dyno<'_> {
+    /// Every gear flat out, and then the rates in the best gear of each scheduler that is a rival.
+    fn sweep(&mut self, given: &Settings) -> Result<()> {
+        let mut settings = given.clone();
+        let wanted = |gear: &&&str| match given.scheduler {
+            Scheduler::Auto => true,
+            named => gear.starts_with(&named.to_string()),
+        };
+        let gears = GEARS.iter().filter(wanted).map(|gear| gear.parse().ok());
+        let gears = given.gear.map_or(gears.collect(), |gear| vec![Some(gear)]);
+        if given.device == Device::Auto {
+            settings.device = Device::Cuda(None);
+            if let Err(Error::Device(_)) = self.bench.program.run(&settings, [], |_| Ok(())) {
+                settings.device = Device::Cpu;
+            }
+        }
+        for gear in if settings.device == Device::Cpu {
+            vec![None]
+        } else {
+            gears
+        } {
+            settings.gear = gear;
+            self.pull(&settings)?;
+        }
+        let mut best = self.pulls.clone();
+        best.sort_by(|one, other| other.delivered.total_cmp(&one.delivered));
+        let mut schedulers = Vec::new();
+        for flat_out in best {
+            let scheduler = flat_out.gear.map(|gear| gear.scheduler());
+            if schedulers.contains(&scheduler) || schedulers.len() == 2 {
+                continue;
+            }
+            schedulers.push(scheduler);
+            settings.gear = flat_out.gear;
+            for share in SHARES {
+                let rate = format!("{:.1e}", (share * flat_out.delivered).max(0.001));
+                settings.rate = Some(rate.parse()?);
+                self.pull(&settings)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn pull(&mut self, settings: &Settings) -> Result<()> {
+        let Some(pull) = self.bench.pull(settings)? else {
+            return Ok(());
+        };
+        let cell = |value: Option<f64>| value.map_or("-".to_owned(), rounded);
+        say!(
+            "{:26}{:>11}{:>11}{:>9.0}%{:>7}{:>11}",
+            pull.name(),
+            pull.asked.map_or("flat out".to_owned(), rounded),
+            rounded(pull.delivered),
+            100.0 * pull.throttle,
+            cell(pull.watts),
+            cell(pull.jobs_per_joule)
+        );
+        self.table.serialize(&pull)?;
+        self.table
+            .flush()
+            .context("cannot write the dyno's table")?;
+        self.pulls.push(pull);
+        Ok(())
+    }
+}
+
+/// The first jobs of the batch that can run.
+fn sample(plan: &Plan) -> Result<Arc<[Job]>> {
+    ensure!(
+        !plan.is_lone(),
+        "`--dyno` needs jobs to measure; name INPUTs, `--lines`, `--table` or `--count`"
+    );
+    let (jobs, source) = plan.jobs()?;
+    let mut bytes = 0;
+    let fits = |job: &Job| {
+        let had_room = bytes < SAMPLE_BYTES;
+        bytes += job.stdin.len()
+            + job
+                .files
+                .iter()
+                .map(|file| file.content.len())
+                .sum::<usize>();
+        had_room
+    };
+    let jobs = jobs
+        .take(SAMPLE_JOBS)
+        .filter(|job| job.unreadable.is_none());
+    let jobs: Arc<[Job]> = jobs.take_while(fits).collect();
+    source.check()?;
+    ensure!(
+        !jobs.is_empty(),
+        "the source holds no job that can run, so there is nothing to measure"
+    );
+    Ok(jobs)
+}
+
+fn create(paths: [&Path; 2], overwrite: bool) -> Result<[File; 2]> {
+    ensure!(
+        paths[0] != paths[1] && paths[0] != Path::new("-"),
+        "`--dyno` names a table, as in dyno.csv, and its plot goes beside it as dyno.svg"
+    );
+    for path in paths {
+        ensure!(
+            overwrite || !path.exists(),
+            "{} exists; `--overwrite` replaces it",
+            path.display()
+        );
+    }
+    let open = |path: &Path| {
+        File::create(path).with_context(|| format!("cannot write {}", path.display()))
+    };
+    Ok([open(paths[0])?, open(paths[1])?])
+}

@@ -1,0 +1,135 @@
+//! One measurement of the dyno: a run in one gear at one rate, read once it has settled.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use haliotis_runner::governor::{Dashboard, Gear, GpuReading, Odometer};
+use haliotis_runner::{Error, Job, Next, Program, Settings};
+use serde::{Serialize, Serializer};
+
+/// The format of the table.
+const FORMAT: u32 = 1;
+const GROUP_SIZE: usize = 1024;
+/// A measurement needs this many results, and waits for a wave's end for this many of its times.
+const LEAST_JOBS: u64 = 20;
+const PATIENCE: f64 = 4.0;
+
+pub(super) struct Bench<'a> {
+    pub program: &'a Program,
+    pub jobs: Arc<[Job]>,
+    /// How long a run settles after its first result, and how long it is then measured.
+    pub time: Duration,
+}
+
+/// A row of the table.
+#[derive(Clone, Serialize)]
+pub(super) struct Pull {
+    pub device: String,
+    #[serde(serialize_with = "as_text")]
+    pub gear: Option<Gear>,
+    #[serde(rename = "asked_jobs_per_second")]
+    pub asked: Option<f64>,
+    #[serde(rename = "jobs_per_second")]
+    pub delivered: f64,
+    fuel_per_second: u64,
+    pub throttle: f64,
+    active_lanes: Option<f64>,
+    utilisation: Option<f64>,
+    celsius: Option<f64>,
+    pub watts: Option<f64>,
+    pub jobs_per_joule: Option<f64>,
+    format: u32,
+}
+
+impl Bench<'_> {
+    /// There is no measurement if it is interrupted.
+    pub(super) fn pull(&self, settings: &Settings) -> Result<Option<Pull>, Error> {
+        if settings.interrupt.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let (mut settings, dashboard) = (settings.clone(), Arc::<Dashboard>::default());
+        settings.dashboard = Some(dashboard.clone());
+        let jobs = self.jobs.clone();
+        let groups = (0..).step_by(GROUP_SIZE).map(move |first| {
+            let jobs = jobs.clone();
+            (first..first + GROUP_SIZE).map(move |index| jobs[index % jobs.len()].clone())
+        });
+        // The first result, the start of the measurement, and its end.
+        let (mut marks, mut last_wave) = (Vec::<Odometer>::new(), 0);
+        self.program.run_groups(&settings, groups, |results| {
+            let now = dashboard.odometer();
+            // Flat out, a GPU finishes its jobs in waves, so only whole ones are measured.
+            let contexts: usize = now.gpus.values().map(|gpu| gpu.contexts).sum();
+            let wave = now.jobs / contexts.max(1) as u64;
+            let is_paced = settings.rate.is_some() && !now.is_out_of_reach;
+            let wave_has_ended = std::mem::replace(&mut last_wave, wave) != wave || is_paced;
+            let is_due = |mark: &Odometer| {
+                let times = now.seconds_since(mark) / self.time.as_secs_f64();
+                let has_enough = marks.len() == 1 || now.jobs - mark.jobs >= LEAST_JOBS;
+                times >= 1.0 && (wave_has_ended && has_enough || times >= PATIENCE)
+            };
+            if !results.is_empty() && marks.len() < 3 && marks.last().is_none_or(is_due) {
+                marks.push(now);
+            }
+            Ok(if marks.len() == 3 {
+                Next::Stop
+            } else {
+                Next::Continue
+            })
+        })?;
+        Ok(marks
+            .get(2)
+            .map(|end| Pull::between(&marks[1], end, &settings)))
+    }
+}
+
+impl Pull {
+    fn between(start: &Odometer, end: &Odometer, settings: &Settings) -> Self {
+        let reading = end.since(start);
+        let count = reading.gpus.len() as f64;
+        let sum = |value: fn(&GpuReading) -> Option<f64>| {
+            let sum: Option<f64> = reading.gpus.values().map(value).sum();
+            sum.filter(|_| count > 0.0)
+        };
+        let mean = |value| sum(value).map(|sum| to_four_digits(sum / count));
+        let devices: Vec<_> = reading.gpus.keys().map(ToString::to_string).collect();
+        let watts = sum(|gpu| gpu.watts);
+        Self {
+            device: if devices.is_empty() {
+                "cpu".to_owned()
+            } else {
+                devices.join(" ")
+            },
+            gear: settings.gear,
+            asked: settings.rate,
+            delivered: to_four_digits(reading.jobs_per_second),
+            fuel_per_second: reading.fuel_per_second as u64,
+            throttle: mean(|gpu| Some(gpu.throttle))
+                .unwrap_or(to_four_digits(reading.cpu_throttle)),
+            active_lanes: mean(|gpu| gpu.lanes),
+            utilisation: mean(|gpu| gpu.utilisation),
+            celsius: end
+                .gpus
+                .values()
+                .filter_map(|gpu| gpu.celsius)
+                .reduce(f64::max),
+            watts: watts.map(to_four_digits),
+            jobs_per_joule: watts.map(|watts| to_four_digits(reading.jobs_per_second / watts)),
+            format: FORMAT,
+        }
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.gear
+            .map_or(self.device.clone(), |gear| gear.to_string())
+    }
+}
+
+fn to_four_digits(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value)
+}
+
+fn as_text<To: Serializer>(gear: &Option<Gear>, to: To) -> Result<To::Ok, To::Error> {
+    gear.map(|gear| gear.to_string()).serialize(to)
+}

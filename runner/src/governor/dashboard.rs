@@ -1,0 +1,211 @@
+//! The tachometer: counters that only rise, and the readings between two moments of them. It is
+//! shared with `cargo haliotis`, and not a public API.
+
+use super::protection::Levels;
+use super::{Gear, RATES, Restraint};
+use crate::Processor;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+/// Shows one batch to another thread while it runs, and lets that change its rate.
+#[derive(Debug, Default)]
+pub struct Dashboard {
+    odometer: Mutex<Odometer>,
+    rate: Mutex<Option<f64>>,
+    notices: Mutex<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Odometer {
+    taken: Option<Instant>,
+    /// The results that have been delivered.
+    pub jobs: u64,
+    pub is_out_of_reach: bool,
+    pub(crate) cpu_fuel: u64,
+    /// The seconds that the average core has worked.
+    pub(crate) cpu_busy: f64,
+    pub gpus: BTreeMap<Processor, GpuOdometer>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GpuOdometer {
+    /// There is none until the GPU has started.
+    pub gear: Option<Gear>,
+    pub contexts: usize,
+    pub trials: u64,
+    pub shifts: u64,
+    pub restraint: Restraint,
+    pub celsius: Option<f64>,
+    pub hottest: Option<f64>,
+    pub(crate) fuel: u64,
+    pub(crate) busy: f64,
+    /// The segments that lanes have run, and that warps have.
+    pub(crate) segments: [u64; 2],
+    /// The integrals of power and of utilisation, each with the seconds that it covers.
+    joules: [f64; 2],
+    used: [f64; 2],
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    pub jobs_per_second: f64,
+    pub fuel_per_second: f64,
+    /// The share of the time in which the cores worked.
+    pub cpu_throttle: f64,
+    pub gpus: BTreeMap<Processor, GpuReading>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GpuReading {
+    /// The share of the time in which it worked on this batch, and on anything.
+    pub throttle: f64,
+    pub utilisation: Option<f64>,
+    pub lanes: Option<f64>,
+    pub watts: Option<f64>,
+}
+
+impl Dashboard {
+    pub fn odometer(&self) -> Odometer {
+        Odometer {
+            taken: Some(Instant::now()),
+            ..lock(&self.odometer).clone()
+        }
+    }
+
+    pub fn rate(&self) -> Option<f64> {
+        *lock(&self.rate)
+    }
+
+    pub fn set_rate(&self, rate: Option<f64>) {
+        *lock(&self.rate) = rate.map(|rate| rate.clamp(*RATES.start(), *RATES.end()));
+    }
+
+    /// What a user should know now. Whatever is not taken ends in the batch's statistics.
+    pub fn take_notices(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.notices))
+    }
+
+    pub(crate) fn notify(&self, notice: String) {
+        lock(&self.notices).push(notice);
+    }
+
+    pub(crate) fn update(&self, change: impl FnOnce(&mut Odometer)) {
+        change(&mut lock(&self.odometer));
+    }
+
+    pub(crate) fn update_gpu<Value>(
+        &self,
+        device: Processor,
+        change: impl FnOnce(&mut GpuOdometer) -> Value,
+    ) -> Value {
+        change(lock(&self.odometer).gpus.entry(device).or_default())
+    }
+}
+
+impl Odometer {
+    pub fn seconds_since(&self, earlier: &Self) -> f64 {
+        let times = self.taken.zip(earlier.taken);
+        times.map_or(0.0, |(now, then)| (now - then).as_secs_f64())
+    }
+
+    pub fn since(&self, earlier: &Self) -> Reading {
+        let seconds = self.seconds_since(earlier).max(f64::MIN_POSITIVE);
+        let (mut fuel, mut gpus) = (self.cpu_fuel - earlier.cpu_fuel, BTreeMap::new());
+        for (&device, now) in &self.gpus {
+            let then = earlier.gpus.get(&device).cloned().unwrap_or_default();
+            let segments = |gpu: &GpuOdometer| gpu.segments.map(|count| count as f64);
+            fuel += now.fuel - then.fuel;
+            let reading = GpuReading {
+                throttle: ((now.busy - then.busy) / seconds).min(1.0),
+                utilisation: mean(now.used, then.used),
+                lanes: mean(segments(now), segments(&then)),
+                watts: mean(now.joules, then.joules),
+            };
+            gpus.insert(device, reading);
+        }
+        Reading {
+            jobs_per_second: (self.jobs - earlier.jobs) as f64 / seconds,
+            fuel_per_second: fuel as f64 / seconds,
+            cpu_throttle: ((self.cpu_busy - earlier.cpu_busy) / seconds).min(1.0),
+            gpus,
+        }
+    }
+}
+
+impl Default for GpuOdometer {
+    fn default() -> Self {
+        Self {
+            gear: None,
+            contexts: 0,
+            trials: 0,
+            shifts: 0,
+            restraint: Restraint::NONE,
+            celsius: None,
+            hottest: None,
+            fuel: 0,
+            busy: 0.0,
+            segments: [0; 2],
+            joules: [0.0; 2],
+            used: [0.0; 2],
+        }
+    }
+}
+
+impl GpuOdometer {
+    pub(super) fn sense(&mut self, seconds: f64, now: Levels, utilisation: Option<f64>) {
+        self.celsius = now.celsius;
+        self.hottest = now.celsius.into_iter().chain(self.hottest).reduce(f64::max);
+        for (value, [sum, time]) in [(now.watts, &mut self.joules), (utilisation, &mut self.used)] {
+            if let Some(value) = value {
+                (*sum, *time) = (*sum + value * seconds, *time + seconds);
+            }
+        }
+    }
+}
+
+/// The growth of a sum for each unit of the growth of its weight.
+fn mean(now: [f64; 2], then: [f64; 2]) -> Option<f64> {
+    (now[1] > then[1]).then(|| (now[0] - then[0]) / (now[1] - then[1]))
+}
+
+fn lock<Value>(mutex: &Mutex<Value>) -> MutexGuard<'_, Value> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Duration;
+
+    #[test]
+    fn a_reading_is_the_growth_of_the_counters() {
+        let earlier = Dashboard::default().odometer();
+        let mut gpu = GpuOdometer {
+            fuel: 700,
+            busy: 0.5,
+            segments: [240, 10],
+            ..Default::default()
+        };
+        for (seconds, watts, celsius) in [(1.5, 100.0, 60.0), (0.5, 300.0, 50.0)] {
+            let (watts, celsius) = (Some(watts), Some(celsius));
+            gpu.sense(seconds, Levels { celsius, watts }, None);
+        }
+        assert_eq!((gpu.celsius, gpu.hottest), (Some(50.0), Some(60.0)));
+        let now = Odometer {
+            taken: earlier.taken.map(|then| then + Duration::from_secs(2)),
+            jobs: 50,
+            cpu_fuel: 100,
+            gpus: [(Processor::Cuda(0), gpu)].into(),
+            ..Default::default()
+        };
+        let reading = now.since(&earlier);
+        let gpu = reading.gpus[&Processor::Cuda(0)];
+        assert_eq!(
+            (reading.jobs_per_second, reading.fuel_per_second),
+            (25.0, 400.0)
+        );
+        assert_eq!((gpu.throttle, gpu.lanes), (0.25, Some(24.0)));
+        assert_eq!((gpu.watts, gpu.utilisation), (Some(150.0), None));
+    }
+}

@@ -1,0 +1,128 @@
+//! The reserve of results under a rate, and the permits of the queue: what [`Cruise`] steers.
+
+use super::cruise::{Cruise, Stock};
+use crate::Finished;
+use crate::batch::Batch;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+/// Results that would make the reserve larger than this are not held back, but still count.
+const BYTE_LIMIT: usize = 256 << 20;
+
+pub(crate) struct Flywheel<'a> {
+    batch: &'a Batch<'a>,
+    cruise: Option<Cruise>,
+    last_step: Instant,
+    reserve: VecDeque<Finished>,
+    bytes: usize,
+    /// How many results have left before their time.
+    early: u64,
+    has_complained: bool,
+}
+
+impl<'a> Flywheel<'a> {
+    /// How often it should be turned under a rate.
+    pub(crate) const TICK: Duration = Duration::from_millis(10);
+
+    pub(crate) fn new(batch: &'a Batch<'a>) -> Self {
+        Self {
+            batch,
+            cruise: None,
+            last_step: Instant::now(),
+            reserve: VecDeque::new(),
+            bytes: 0,
+            early: 0,
+            has_complained: false,
+        }
+    }
+
+    pub(crate) fn is_engaged(&self) -> bool {
+        self.cruise.is_some()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.reserve.is_empty()
+    }
+
+    /// Takes new results, and returns those that are due. The devices have finished `ran` jobs.
+    pub(crate) fn turn(&mut self, results: Vec<Finished>, ran: u64) -> Vec<Finished> {
+        self.follow_dashboard();
+        if self.cruise.is_none() && self.is_empty() {
+            return results;
+        }
+        self.bytes += results
+            .iter()
+            .map(|(_, result)| result.footprint())
+            .sum::<usize>();
+        self.reserve.extend(results);
+        let due = self.step(ran);
+        let made_up = due.min(self.early);
+        self.early -= made_up;
+        let mut leaving = Vec::new();
+        while ((leaving.len() as u64) < due - made_up || self.bytes > BYTE_LIMIT)
+            && let Some(finished) = self.reserve.pop_front()
+        {
+            self.bytes -= finished.1.footprint();
+            leaving.push(finished);
+        }
+        self.early += (leaving.len() as u64).saturating_sub(due - made_up);
+        leaving
+    }
+
+    /// All that is held back.
+    pub(crate) fn stop(self) -> Vec<Finished> {
+        self.reserve.into()
+    }
+
+    fn follow_dashboard(&mut self) {
+        let rate = self.batch.dashboard.rate();
+        if rate == self.cruise.as_ref().map(|cruise| cruise.rate) {
+            return;
+        }
+        self.batch.queue.meter(rate.is_some());
+        self.cruise = rate.map(|rate| Cruise::new(rate, self.reserve.len() as u64));
+        (self.last_step, self.early, self.has_complained) = (Instant::now(), 0, false);
+        self.batch
+            .dashboard
+            .update(|odometer| odometer.is_out_of_reach = false);
+    }
+
+    /// Lets more jobs start, and returns how many results are due.
+    fn step(&mut self, ran: u64) -> u64 {
+        let Some(cruise) = &mut self.cruise else {
+            return u64::MAX;
+        };
+        let (
+            now,
+            Batch {
+                queue, dashboard, ..
+            },
+        ) = (Instant::now(), self.batch);
+        let elapsed = now - self.last_step;
+        // Permits in smaller portions would wake a worker for each job.
+        if elapsed < Self::TICK / 2 {
+            return 0;
+        }
+        self.last_step = now;
+        let backlog = queue.backlog();
+        let stock = Stock {
+            permits: backlog.permits.unwrap_or(0),
+            in_flight: backlog.taken - ran,
+            reserve: self.reserve.len() as u64 + self.early,
+            is_ending: backlog.source_ended && backlog.fresh == 0,
+        };
+        let orders = cruise.step(elapsed.as_secs_f64(), stock);
+        queue.permit(orders.permits);
+        dashboard.update(|odometer| odometer.is_out_of_reach = cruise.shortfall.is_some());
+        if let Some(reached) = cruise.shortfall
+            && !std::mem::replace(&mut self.has_complained, true)
+        {
+            let decimals = if reached < 100.0 { 2 } else { 0 };
+            dashboard.notify(format!(
+                "a rate of {} jobs per second is out of reach; the batch goes on as fast as it can, at about {reached:.decimals$}",
+                cruise.rate
+            ));
+        }
+        orders.results
+    }
+}

@@ -1,0 +1,131 @@
+//! One way for a GPU to run its jobs. No gear changes a result.
+
+use crate::{Scheduler, abi};
+use std::fmt;
+use std::str::FromStr;
+
+const WARP: u32 = abi::HAL_WARP_SIZE;
+
+/// Written as the scheduler and what differs from the default: `lockstep,contexts=50%,window=96K`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gear {
+    pub(crate) scheduler: Scheduler,
+    /// The contexts work in this many shifts. Fewer at once hide less latency, but their memory
+    /// fits the cache better.
+    pub(crate) shifts: usize,
+    /// How many lanes of a warp work at once, where each keeps its context.
+    pub(crate) lanes: u32,
+    /// The bytes that a context gets, unless its jobs have asked for more.
+    pub(crate) window: usize,
+}
+
+impl Gear {
+    pub(crate) const MOST_SHIFTS: usize = 4;
+    pub(crate) const ROOMY: usize = 384 << 10;
+
+    pub(crate) fn of(scheduler: Scheduler) -> Self {
+        Self {
+            scheduler: match scheduler {
+                Scheduler::Auto => Scheduler::Lockstep,
+                named => named,
+            },
+            shifts: 1,
+            lanes: WARP,
+            window: Self::ROOMY,
+        }
+    }
+
+    pub fn scheduler(self) -> Scheduler {
+        self.scheduler
+    }
+
+    /// The lanes that rest, for each turn that a warp's lanes take.
+    pub(crate) fn resting_lanes(self) -> impl Iterator<Item = u32> + Clone {
+        let working = u32::MAX >> (WARP - self.lanes);
+        (0..WARP / self.lanes).map(move |turn| !(working << (turn * self.lanes)))
+    }
+}
+
+impl fmt::Display for Gear {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}", self.scheduler)?;
+        if self.shifts != 1 {
+            write!(formatter, ",contexts={}%", 100 / self.shifts)?;
+        }
+        if self.lanes != WARP {
+            write!(formatter, ",lanes={}", self.lanes)?;
+        }
+        if self.window != Self::ROOMY {
+            write!(formatter, ",window={}K", self.window >> 10)?;
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Gear {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut parts = text.split(',');
+        let name = parts.next().unwrap_or_default();
+        let mut named = Scheduler::ALL
+            .iter()
+            .filter(|&&known| known != Scheduler::Auto);
+        let scheduler = named.find(|known| known.to_string() == name);
+        let mut gear = Self::of(*scheduler.ok_or("a gear starts with lockstep, pool or single")?);
+        for part in parts {
+            match part.split_once('=').unwrap_or_default() {
+                ("contexts", "100%") => gear.shifts = 1,
+                ("contexts", "50%") => gear.shifts = 2,
+                ("contexts", "25%") => gear.shifts = 4,
+                ("contexts", _) => return Err("the contexts are 100%, 50% or 25%"),
+                ("lanes", "32") => gear.lanes = 32,
+                ("lanes", _) if gear.scheduler == Scheduler::Pool => {
+                    return Err("the pool fills all the lanes that it can; leave `lanes` out");
+                }
+                ("lanes", "16") => gear.lanes = 16,
+                ("lanes", _) => return Err("the lanes are 32 or 16"),
+                ("window", size) => {
+                    let kilobytes = size.strip_suffix('K').and_then(|size| size.parse().ok());
+                    let kilobytes = kilobytes.filter(|size: &usize| (1..=1 << 20).contains(size));
+                    gear.window = kilobytes.ok_or("a window is between 1K and 1048576K")? << 10;
+                }
+                _ => return Err("write a gear as in lockstep,contexts=50%,lanes=16,window=96K"),
+            }
+        }
+        Ok(gear)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gear_reads_as_it_is_written() {
+        for text in [
+            "pool",
+            "single,lanes=16",
+            "lockstep,contexts=25%,lanes=16,window=96K",
+        ] {
+            assert_eq!(text.parse::<Gear>().unwrap().to_string(), text);
+        }
+        for text in [
+            "",
+            "auto",
+            "pool,lanes=16",
+            "pool,",
+            "single,window=0K",
+            "single,contexts=3",
+        ] {
+            assert!(text.parse::<Gear>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn every_lane_gets_one_turn() {
+        let turns = |text: &str| Vec::from_iter(text.parse::<Gear>().unwrap().resting_lanes());
+        assert_eq!(turns("lockstep"), [0]);
+        assert_eq!(turns("lockstep,lanes=16"), [0xffff_0000, 0xffff]);
+    }
+}

@@ -1,0 +1,362 @@
+//! Finds the fastest gear by trying its neighbours, and keeps the cost of trying small.
+//!
+//! Speed is fuel per second of a launch, which shows long before any job ends. A move is tried once
+//! the time since its last trial is a large multiple of what the trial should lose. The multiple is
+//! smaller when there is a reason to expect a gain: lanes that stand idle, or jobs that have changed.
+
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use super::{Fading, Gear};
+use crate::{Scheduler, abi};
+use trial::{Price, Totals, Trial};
+
+const WARP: u32 = abi::HAL_WARP_SIZE;
+
+/// The shares of the time that the trials of one move may lose: without a reason, when the other
+/// gear was once faster than this one is, and when the jobs have changed. The last is halved each
+/// time that it was in vain.
+const CURIOSITY: f64 = 0.003;
+const DOUBT: f64 = 0.03;
+const EAGERNESS: f64 = 0.25;
+/// A trial of one launch comes again after this many seconds at first, and then twice as many.
+const FIRST_PAUSE: f64 = 0.4;
+
+/// Jobs are unlike each other if lockstep mostly has fewer lanes than this, over about this time.
+const POOR_LANES: f64 = 10.0;
+const LANES_MEMORY: f64 = 0.25;
+
+/// An epoch lasts until every context has finished a job on average, and at least this long.
+const EPOCH: f64 = 0.5;
+/// The jobs have changed if an epoch's speed or fuel per job differs by these factors.
+const CHANGE: [f64; 2] = [1.6, 2.0];
+
+/// What one launch did.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stint {
+    pub gear: Gear,
+    pub seconds: f64,
+    pub fuel: f64,
+    pub lanes: f64,
+    /// The jobs that ended, as a share of the contexts, and their mean fuel.
+    pub turnover: f64,
+    pub job_fuel: f64,
+}
+
+/// What the batch and the card allow just now.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Room {
+    /// Whether most contexts have a job. Otherwise launches say nothing about gears.
+    pub is_loaded: bool,
+    /// Whether so many jobs are to come that the running ones could start again.
+    pub may_restart: bool,
+    pub most_shifts: usize,
+    /// A much smaller window that would hold the jobs so far.
+    pub snug_window: Option<usize>,
+}
+
+/// The best gears for jobs that are like each other, and for those that are not.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Choices(pub [Option<Gear>; 2]);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Move {
+    Scheduler,
+    FewerContexts,
+    MoreContexts,
+    Lanes,
+    Window,
+}
+
+/// What is known of a move from the current gear.
+#[derive(Clone, Copy)]
+struct Attempt {
+    /// When it was last tried, if ever, and how often it has lost since the gear was chosen.
+    at: Option<f64>,
+    losses: i32,
+    /// The speed that it led to. It is forgotten when the jobs change.
+    speed: Option<f64>,
+    /// When a trial that had changed jobs for its reason last lost, and the share left for such.
+    disappointed_at: f64,
+    eagerness: f64,
+}
+
+pub(crate) struct Gearbox {
+    gear: Gear,
+    moves: &'static [Move],
+    choices: Choices,
+    attempts: [Attempt; 5],
+    trial: Option<(Move, Trial)>,
+    /// The seconds of all launches so far.
+    clock: f64,
+    /// The launches in this gear since the last trial, and their speed of late.
+    steady: u32,
+    recent: Fading,
+    poor: Fading,
+    jobs_are_unlike: bool,
+    epoch: Totals,
+    /// The first and the last whole epoch since the gear or the jobs changed.
+    epochs: Option<[Totals; 2]>,
+    pub trials: u64,
+    pub shifts: u64,
+}
+
+impl Move {
+    const ALL: &[Self] = &[
+        Self::Scheduler,
+        Self::FewerContexts,
+        Self::MoreContexts,
+        Self::Lanes,
+        Self::Window,
+    ];
+
+    fn reverse(self) -> Self {
+        match self {
+            Self::FewerContexts => Self::MoreContexts,
+            Self::MoreContexts => Self::FewerContexts,
+            other => other,
+        }
+    }
+
+    /// Where the move leads from a gear, if it can be made.
+    fn make(self, mut gear: Gear, room: Room) -> Option<(Gear, Price)> {
+        let mut price = Price::Launch;
+        match self {
+            Self::Scheduler => {
+                (gear.scheduler, price) = match gear.scheduler {
+                    // The pool has more contexts, and has mixed up the jobs of every warp.
+                    Scheduler::Pool => (Scheduler::Lockstep, Price::Restart),
+                    _ => (Scheduler::Pool, Price::Rearrangement),
+                };
+                (gear.shifts, gear.lanes) = (1, WARP);
+            }
+            Self::FewerContexts if 2 * gear.shifts <= room.most_shifts => gear.shifts *= 2,
+            Self::MoreContexts if gear.shifts > 1 => gear.shifts /= 2,
+            Self::Lanes if gear.scheduler != Scheduler::Pool => {
+                gear.lanes = WARP + WARP / 2 - gear.lanes;
+            }
+            Self::Window => {
+                price = Price::Restart;
+                gear.window = match gear.window {
+                    Gear::ROOMY => room.snug_window?,
+                    _ => Gear::ROOMY,
+                };
+            }
+            _ => return None,
+        }
+        (price != Price::Restart || room.may_restart).then_some((gear, price))
+    }
+}
+
+impl Gearbox {
+    /// Stays in one gear.
+    pub(crate) fn fixed(gear: Gear) -> Self {
+        let untried = Attempt {
+            at: None,
+            losses: 0,
+            speed: None,
+            disappointed_at: 0.0,
+            eagerness: EAGERNESS,
+        };
+        Self {
+            gear,
+            moves: &[],
+            choices: Choices::default(),
+            attempts: [untried; 5],
+            trial: None,
+            clock: 0.0,
+            steady: 0,
+            recent: Fading::default(),
+            poor: Fading::default(),
+            jobs_are_unlike: false,
+            epoch: Totals::default(),
+            epochs: None,
+            trials: 0,
+            shifts: 0,
+        }
+    }
+
+    /// Tunes all but the scheduler.
+    pub(crate) fn within(scheduler: Scheduler) -> Self {
+        Self {
+            moves: &Move::ALL[1..],
+            ..Self::fixed(Gear::of(scheduler))
+        }
+    }
+
+    /// Opens under lockstep even if the last batch ended under the pool, since only its lanes show
+    /// which kind of batch this one is.
+    pub(crate) fn free(choices: Choices) -> Self {
+        let alike = choices.0[0].filter(|gear| gear.scheduler == Scheduler::Lockstep);
+        let window = choices.0.iter().flatten().map(|gear| gear.window).max();
+        let gear = Gear {
+            window: window.unwrap_or(Gear::ROOMY),
+            ..alike.unwrap_or(Gear::of(Scheduler::Lockstep))
+        };
+        Self {
+            moves: Move::ALL,
+            choices,
+            ..Self::fixed(gear)
+        }
+    }
+
+    /// The gear that it has settled in.
+    pub(crate) fn gear(&self) -> Gear {
+        self.gear
+    }
+
+    pub(crate) fn choices(&self) -> Choices {
+        let window = self.gear.window;
+        Choices(self.choices.0.map(|gear| Some(Gear { window, ..gear? })))
+    }
+
+    pub(crate) fn changes_scheduler(&self) -> bool {
+        self.moves.contains(&Move::Scheduler)
+    }
+
+    /// The gear of the next launch. Another may be running, whose stint is yet to come.
+    pub(crate) fn choose(&mut self, room: Room) -> Gear {
+        if self.trial.is_none() && room.is_loaded && self.steady >= 2 {
+            self.follow_lanes();
+            self.trial = self.moves.iter().find_map(|&step| self.propose(step, room));
+            self.trials += u64::from(self.trial.is_some());
+        }
+        let gear = self.trial.as_mut().and_then(|(_, trial)| trial.next_gear());
+        let gear = gear.unwrap_or(self.gear);
+        Gear {
+            shifts: gear.shifts.min(room.most_shifts),
+            ..gear
+        }
+    }
+
+    /// Takes each launch in order.
+    pub(crate) fn note(&mut self, stint: Stint, is_loaded: bool) {
+        self.clock += stint.seconds;
+        if is_loaded && stint.gear.scheduler == Scheduler::Lockstep {
+            let is_poor = stint.lanes * f64::from(WARP / stint.gear.lanes) < POOR_LANES;
+            self.poor.add(is_poor.into(), stint.seconds, LANES_MEMORY);
+        }
+        if let Some((step, trial)) = &mut self.trial {
+            if let Some(has_won) = trial.note(stint, is_loaded) {
+                let (step, trial) = (*step, *trial);
+                self.conclude(step, trial, has_won);
+            }
+        } else if is_loaded && stint.gear.scheduler == self.gear.scheduler {
+            self.steady += 1;
+            self.recent
+                .add(stint.fuel / stint.seconds, stint.seconds, stint.seconds);
+            self.extend_epoch(stint);
+        }
+    }
+
+    fn propose(&self, step: Move, room: Room) -> Option<(Move, Trial)> {
+        let (gear, price) = step.make(self.gear, room).filter(|_| self.steady > 0)?;
+        let (speed, cost) = match price {
+            Price::Launch => (self.recent.mean(), 0.02),
+            Price::Rearrangement => (self.recent.mean(), 0.2),
+            Price::Restart => {
+                let last = self.epochs?[1];
+                (last.speed(), 0.1 + 1.5 * last.seconds / last.turnover)
+            }
+        };
+        let attempt = self.attempts[step as usize];
+        let waited = self.clock - attempt.at.unwrap_or(0.0);
+        let allowance = match attempt.speed {
+            None => (self.clock - attempt.disappointed_at) * attempt.eagerness,
+            // The gear that was left, or that lost, may be better now that this one is slow.
+            Some(other) if other > 1.25 * speed => waited * DOUBT,
+            Some(_) => 0.0,
+        };
+        let is_due = match (step, price) {
+            (Move::FewerContexts | Move::MoreContexts, _) => {
+                attempt.at.is_none() || waited >= FIRST_PAUSE * 2_f64.powi(attempt.losses - 1)
+            }
+            (Move::Scheduler, Price::Rearrangement) if !self.jobs_are_unlike => false,
+            (Move::Scheduler, _) => attempt.at.is_none() || allowance >= cost,
+            _ => false,
+        };
+        (is_due || waited * CURIOSITY >= cost).then(|| (step, Trial::new(gear, price, speed)))
+    }
+
+    fn conclude(&mut self, step: Move, trial: Trial, has_won: bool) {
+        let attempt = &mut self.attempts[step as usize];
+        let was_eager = attempt.speed.replace(trial.speed()).is_none();
+        attempt.at = Some(self.clock);
+        (self.trial, self.steady) = (None, 0);
+        if has_won {
+            self.shift(step, trial.gear);
+        } else {
+            attempt.losses += 1;
+            if was_eager {
+                (attempt.disappointed_at, attempt.eagerness) =
+                    (self.clock, attempt.eagerness / 2.0);
+            }
+        }
+        self.jobs_are_unlike = self.gear.scheduler == Scheduler::Pool || self.poor.mean() > 0.5;
+        // That lockstep is best for unlike jobs is only known once the pool has had its trial.
+        if !self.jobs_are_unlike || self.attempts[Move::Scheduler as usize].at.is_some() {
+            self.choices.0[usize::from(self.jobs_are_unlike)] = Some(self.gear);
+        }
+    }
+
+    fn shift(&mut self, step: Move, gear: Gear) {
+        let left = self.epochs.map_or(self.epoch, |[_, last]| last);
+        self.attempts[step as usize].losses = 0;
+        self.attempts[step.reverse() as usize] = Attempt {
+            at: Some(self.clock),
+            losses: 1,
+            speed: Some(left.speed()),
+            disappointed_at: self.clock,
+            eagerness: EAGERNESS,
+        };
+        if step == Move::Scheduler {
+            (self.epoch, self.epochs) = (Totals::default(), None);
+            self.attempts[Move::FewerContexts as usize].losses = 0;
+        }
+        (self.gear, self.steady, self.recent) = (gear, 0, Fading::default());
+        self.shifts += 1;
+    }
+
+    /// When lockstep's lanes show the other kind of jobs, takes the gear that is known to suit it.
+    fn follow_lanes(&mut self) {
+        let threshold = if self.jobs_are_unlike { 0.25 } else { 0.75 };
+        let are_unlike = self.poor.mean() > threshold;
+        let is_lockstep = self.gear.scheduler == Scheduler::Lockstep;
+        if !self.changes_scheduler() || !is_lockstep || are_unlike == self.jobs_are_unlike {
+            return;
+        }
+        self.jobs_are_unlike = are_unlike;
+        let Some(gear) = self.choices().0[usize::from(are_unlike)] else {
+            return;
+        };
+        if gear.scheduler != self.gear.scheduler {
+            return self.shift(Move::Scheduler, gear);
+        }
+        self.gear = gear;
+        // What an earlier batch found is checked, but in no hurry.
+        let pool = &mut self.attempts[Move::Scheduler as usize];
+        if are_unlike && pool.at.is_none() {
+            (pool.at, pool.disappointed_at, pool.eagerness) = (Some(self.clock), self.clock, DOUBT);
+        }
+    }
+
+    fn extend_epoch(&mut self, stint: Stint) {
+        self.epoch.add(stint);
+        if self.epoch.seconds < EPOCH || self.epoch.turnover < 1.0 {
+            return;
+        }
+        let last = std::mem::take(&mut self.epoch);
+        let [first, _] = self.epochs.unwrap_or([last; 2]);
+        let ratios = [
+            last.speed() / first.speed(),
+            last.job_fuel() / first.job_fuel(),
+        ];
+        let differs = |(ratio, limit): (f64, f64)| ratio.max(1.0 / ratio) > limit;
+        let have_changed = ratios.into_iter().zip(CHANGE).any(differs);
+        self.epochs = Some([if have_changed { last } else { first }, last]);
+        for attempt in self.attempts.iter_mut().filter(|_| have_changed) {
+            (attempt.speed, attempt.losses) = (None, 0);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! The gearbox on simulated cards.
+
+use super::*;
+use crate::governor::Noise;
+
+const SLICE: f64 = 0.05;
+const ROOM: Room = Room {
+    is_loaded: true,
+    may_restart: true,
+    most_shifts: 4,
+    snug_window: Some(96 << 10),
+};
+
+/// How fast some jobs run in each gear.
+#[derive(Clone, Copy, Debug)]
+struct Jobs {
+    lockstep: f64,
+    pool: f64,
+    lanes: f64,
+    /// The factors for one, two and four shifts, for half the lanes, and for a snug window.
+    shifts: [f64; 3],
+    half_lanes: f64,
+    snug: f64,
+    /// The seconds that a job takes at a speed of 1.
+    length: f64,
+}
+
+const SWEEP: Jobs = Jobs {
+    lockstep: 3.0,
+    pool: 0.8,
+    lanes: 25.0,
+    shifts: [1.0, 0.8, 0.5],
+    half_lanes: 0.55,
+    snug: 1.0,
+    length: 1.5,
+};
+const MIXED: Jobs = Jobs {
+    lockstep: 0.3,
+    pool: 1.0,
+    lanes: 2.0,
+    length: 0.5,
+    ..SWEEP
+};
+/// The lanes are poor, and yet the pool is slower.
+const SCATTERED: Jobs = Jobs {
+    lockstep: 0.2,
+    pool: 0.14,
+    ..MIXED
+};
+const CRAMPED: Jobs = Jobs {
+    shifts: [1.0, 1.25, 0.9],
+    ..SWEEP
+};
+
+impl Jobs {
+    fn speed(self, gear: Gear) -> f64 {
+        let pick = |condition, factor| if condition { factor } else { 1.0 };
+        let is_pool = gear.scheduler == Scheduler::Pool;
+        pick(is_pool, self.pool)
+            * pick(!is_pool, self.lockstep)
+            * self.shifts[gear.shifts.ilog2() as usize]
+            * pick(gear.lanes < WARP, self.half_lanes)
+            * pick(gear.window < Gear::ROOMY, self.snug)
+    }
+
+    fn best(self) -> f64 {
+        let shifts = self.shifts.into_iter().fold(0.0, f64::max);
+        self.lockstep.max(self.pool) * shifts * self.half_lanes.max(1.0) * self.snug.max(1.0)
+    }
+}
+
+/// The work that gets done, as a share of the best gear's. One launch is always queued behind
+/// another, a new layout takes time, and a restart loses what the running jobs have done.
+fn drive(gearbox: &mut Gearbox, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs) -> f64 {
+    let mut noise = Noise::new(seed);
+    let (mut now, mut useful, mut since_restart) = (0.0, 0.0, 0.0);
+    let (mut running, mut has_grown) = (gearbox.choose(ROOM), false);
+    while now < seconds {
+        let (queued, jobs) = (gearbox.choose(ROOM), jobs(now));
+        let speed = jobs.speed(running);
+        let stint = Stint {
+            gear: running,
+            seconds: SLICE,
+            fuel: SLICE * speed * noise.factor(0.05),
+            lanes: jobs.lanes * f64::from(running.lanes) / 32.0,
+            turnover: SLICE * speed / jobs.length,
+            job_fuel: jobs.length,
+        };
+        gearbox.note(stint, true);
+        now += SLICE;
+        useful += SLICE * speed / jobs.best();
+        since_restart += SLICE * speed;
+        let is_other = queued.scheduler != running.scheduler;
+        if queued.window != running.window || (is_other && has_grown) {
+            useful -= f64::min(std::mem::take(&mut since_restart), jobs.length / 2.0) / jobs.best();
+        }
+        now += if is_other { 0.05 } else { 0.0 };
+        has_grown = [queued, gearbox.gear()].map(Gear::scheduler) == [Scheduler::Pool; 2];
+        running = queued;
+    }
+    useful / now
+}
+
+fn fresh() -> Gearbox {
+    Gearbox::free(Choices::default())
+}
+
+#[test]
+fn a_short_first_run_is_within_ten_percent_of_the_best_gear() {
+    for jobs in [SWEEP, MIXED, SCATTERED, CRAMPED] {
+        for seed in 0..20 {
+            let share = drive(&mut fresh(), 5.0, seed, |_| jobs);
+            assert!(share > 0.9, "{share} with {jobs:?}");
+        }
+    }
+}
+
+#[test]
+fn trials_cost_a_long_run_under_two_percent() {
+    for jobs in [SWEEP, MIXED, SCATTERED, CRAMPED] {
+        for (seed, seconds) in [(1, 60.0), (2, 300.0), (3, 3000.0)] {
+            let share = drive(&mut fresh(), seconds, seed, |_| jobs);
+            assert!(share > 0.98, "{share} in {seconds} s with {jobs:?}");
+        }
+    }
+}
+
+#[test]
+fn it_finds_lanes_and_windows_too() {
+    let jobs = Jobs {
+        half_lanes: 1.2,
+        snug: 1.3,
+        ..CRAMPED
+    };
+    let mut gearbox = fresh();
+    drive(&mut gearbox, 600.0, 1, |_| jobs);
+    assert_eq!(
+        gearbox.gear().to_string(),
+        "lockstep,contexts=50%,lanes=16,window=96K"
+    );
+}
+
+#[test]
+fn it_follows_a_batch_whose_inputs_change() {
+    let phases = [SWEEP, MIXED, CRAMPED, MIXED, SWEEP];
+    let share = drive(&mut fresh(), 100.0, 1, |now| phases[(now / 20.0) as usize]);
+    assert!(share > 0.9, "{share}");
+}
+
+#[test]
+fn a_change_of_pace_is_not_taken_for_a_gain() {
+    let mut gearbox = fresh();
+    let rising = |now: f64| Jobs {
+        lockstep: 1.3_f64.powf(now / SLICE),
+        shifts: [1.0, 0.9, 0.9],
+        ..SWEEP
+    };
+    drive(&mut gearbox, 5.0, 1, rising);
+    assert!(gearbox.trials > 0 && gearbox.shifts == 0);
+}
+
+#[test]
+fn a_brief_scattering_of_a_sweep_does_not_leave_lockstep() {
+    let mut gearbox = fresh();
+    let printing = |now: f64| if now % 1.2 > 1.05 { MIXED } else { SWEEP };
+    drive(&mut gearbox, 20.0, 1, printing);
+    assert_eq!(gearbox.choices().0[1], None);
+}
+
+#[test]
+fn what_is_remembered_helps_the_same_batch_and_does_not_hurt_another() {
+    for jobs in [MIXED, SCATTERED, CRAMPED] {
+        let mut first = fresh();
+        let share = drive(&mut first, 3.0, 1, |_| jobs);
+        let again = |jobs| drive(&mut Gearbox::free(first.choices()), 3.0, 1, |_| jobs);
+        assert!(again(jobs) >= share - 0.005, "{jobs:?}");
+        assert!(again(SWEEP) > 0.95, "{jobs:?}");
+    }
+}
+
+#[test]
+fn what_is_fixed_stays() {
+    let mut named = Gearbox::within(Scheduler::Lockstep);
+    drive(&mut named, 300.0, 1, |_| MIXED);
+    assert_eq!(named.gear().scheduler, Scheduler::Lockstep);
+    let mut fixed = Gearbox::fixed(Gear::of(Scheduler::Single));
+    drive(&mut fixed, 300.0, 1, |_| CRAMPED);
+    assert_eq!(fixed.trials, 0);
+}

@@ -1,0 +1,116 @@
+//! The trial of one gear: how long it lasts, and whether it has won.
+
+use super::Stint;
+use crate::governor::Gear;
+
+/// A trial must be faster by this factor. One that is dear to undo must be by more.
+const MARGIN: f64 = 1.04;
+const DEAR_MARGIN: f64 = 1.08;
+/// Jobs start alike, which flatters a restart, so one that is this slow need not be waited for.
+const HOPELESS: f64 = 0.75;
+
+/// What it takes to get into a gear.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Price {
+    /// Only other parameters for a launch.
+    Launch,
+    /// The jobs keep their progress, and their memory is copied into another layout.
+    Rearrangement,
+    /// The running jobs start again.
+    Restart,
+}
+
+/// The sums of some stints.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Totals {
+    pub seconds: f64,
+    pub turnover: f64,
+    fuel: f64,
+    job_fuel: f64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Trial {
+    pub gear: Gear,
+    price: Price,
+    /// The speed to beat.
+    before: f64,
+    issued: u32,
+    seen: u32,
+    totals: Totals,
+}
+
+impl Totals {
+    pub(super) fn add(&mut self, stint: Stint) {
+        self.seconds += stint.seconds;
+        self.turnover += stint.turnover;
+        self.fuel += stint.fuel;
+        self.job_fuel += stint.job_fuel * stint.turnover;
+    }
+
+    pub(super) fn speed(self) -> f64 {
+        self.fuel / self.seconds.max(f64::MIN_POSITIVE)
+    }
+
+    pub(super) fn job_fuel(self) -> f64 {
+        self.job_fuel / self.turnover
+    }
+}
+
+impl Trial {
+    pub(super) fn new(gear: Gear, price: Price, before: f64) -> Self {
+        Self {
+            gear,
+            price,
+            before,
+            issued: 0,
+            seen: 0,
+            totals: Totals::default(),
+        }
+    }
+
+    pub(super) fn speed(&self) -> f64 {
+        self.totals.speed()
+    }
+
+    /// The gear, unless the trial only waits for its result.
+    pub(super) fn next_gear(&mut self) -> Option<Gear> {
+        self.issued += 1;
+        (self.price != Price::Launch || self.issued == 1).then_some(self.gear)
+    }
+
+    /// Returns whether the trial has won, once that is decided.
+    pub(super) fn note(&mut self, stint: Stint, is_loaded: bool) -> Option<bool> {
+        let speed = stint.fuel / stint.seconds;
+        if !is_loaded && (self.price == Price::Launch || stint.gear != self.gear) {
+            return Some(false);
+        }
+        if stint.gear != self.gear && self.seen == 0 {
+            if self.price != Price::Restart {
+                self.before = speed;
+            }
+            // One launch was ahead of the trial, at most. More mean that the gear was not to be had.
+            return (self.issued > 3).then_some(false);
+        }
+        self.seen += 1;
+        match self.price {
+            // Jobs that start together change pace together, so one side alone would mislead.
+            Price::Launch if self.seen > 1 => {
+                return Some(self.speed() > MARGIN * self.before.max(speed));
+            }
+            // The pool's first launch picks the easiest points.
+            Price::Rearrangement if self.seen == 1 => return None,
+            _ => self.totals.add(stint),
+        }
+        let has_won = self.speed() > DEAR_MARGIN * self.before;
+        let is_decided = match self.price {
+            Price::Launch => false,
+            Price::Rearrangement => self.seen >= 3,
+            Price::Restart => {
+                let is_hopeless = self.speed() < HOPELESS * self.before;
+                self.seen >= 4 && (self.totals.turnover >= 1.0 || is_hopeless || !is_loaded)
+            }
+        };
+        is_decided.then_some(has_won)
+    }
+}

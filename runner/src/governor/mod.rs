@@ -1,0 +1,67 @@
+//! Closes the loop around the time slices, as an engine's control unit does.
+//!
+//! The controllers are pure: numbers go in, orders come out, and time is one of the numbers.
+//!
+//! | controller | reads | sets |
+//! |---|---|---|
+//! | `gearbox` | each launch's counters | how a GPU runs its jobs |
+//! | `cruise` | the results that are ready | how fast jobs start and results leave |
+//! | `protection` | temperature and power | how much of the time, and of a GPU, is used |
+//!
+//! `flywheel`, `sensors` and `memory` connect them to the batch, to NVML and to the disk, and the
+//! `dashboard` shows the caller what they do.
+
+mod cruise;
+mod dashboard;
+mod flywheel;
+mod gear;
+mod gearbox;
+pub(crate) mod memory;
+mod pid;
+mod protection;
+pub(crate) mod sensors;
+
+pub use dashboard::{Dashboard, GpuOdometer, GpuReading, Odometer, Reading};
+pub(crate) use flywheel::Flywheel;
+pub use gear::Gear;
+pub(crate) use gearbox::{Choices, Gearbox, Room, Stint};
+pub(crate) use protection::{Duty, Restraint};
+
+/// The rates that can be asked for, in jobs per second.
+pub const RATES: std::ops::RangeInclusive<f64> = 0.001..=1e9;
+
+/// A mean that forgets: what is `memory` seconds old counts for a third.
+#[derive(Clone, Copy, Default)]
+struct Fading {
+    sum: f64,
+    weight: f64,
+}
+
+impl Fading {
+    fn add(&mut self, value: f64, seconds: f64, memory: f64) -> f64 {
+        let kept = (-seconds / memory).exp();
+        self.sum = self.sum * kept + value * (1.0 - kept);
+        self.weight = self.weight * kept + (1.0 - kept);
+        self.mean()
+    }
+
+    fn mean(self) -> f64 {
+        self.sum / self.weight.max(f64::MIN_POSITIVE)
+    }
+}
+
+/// Repeatable noise for the simulated cards.
+#[cfg(test)]
+struct Noise(fastrand::Rng);
+
+#[cfg(test)]
+impl Noise {
+    fn new(seed: u64) -> Self {
+        Self(fastrand::Rng::with_seed(seed))
+    }
+
+    /// A factor within `spread` of 1.
+    fn factor(&mut self, spread: f64) -> f64 {
+        1.0 + spread * (2.0 * self.0.f64() - 1.0)
+    }
+}

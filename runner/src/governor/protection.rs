@@ -1,0 +1,348 @@
+//! Keeps a GPU under a temperature and a power, by giving it less to do.
+//!
+//! The throttle is the share of the time in which it works. When little of that is left, the GPU
+//! shifts down, and each launch runs only a part of its contexts.
+
+use super::pid::{Gains, Pid};
+use std::time::Duration;
+
+/// The loops work on the throttle's logarithm, and the one for power on the power's too. Its gain
+/// is then at most 1 on any card, which keeps it stable behind NVML's mean over a second.
+const POWER: Gains = Gains {
+    proportional: 0.7,
+    integral: 1.8,
+    derivative: 0.0,
+};
+/// For each degree. The sensor counts whole ones, so the loop aims half of one below the limit.
+const HEAT: Gains = Gains {
+    proportional: 0.15,
+    integral: 0.025,
+    derivative: 0.01,
+};
+
+/// A card that warms up quickly is throttled from this many degrees below the limit on.
+const APPROACH: f64 = 6.0;
+
+/// A batch opens at this throttle, since the first readings are those of an idle card.
+const OPENING: f64 = 0.4;
+const FLOOR: f64 = 0.08;
+/// A loop that is not in charge stays this far above the throttle, ready to take over.
+const STANDBY: f64 = 0.4;
+
+/// Each notch halves the contexts that a launch runs.
+const NOTCHES: u32 = 5;
+/// The GPU shifts down after this many seconds over a limit with the throttle at its floor. It
+/// shifts up only after longer within the limits, and with a throttle that can afford twice the load.
+const DOWN_AFTER: f64 = 1.0;
+const UP_AFTER: f64 = 2.0;
+const UP_THROTTLE: f64 = 4.0 * FLOOR;
+
+/// A throttled GPU works once in about this time. Sensors sample at 100 ms, so it is not that.
+const PERIOD: Duration = Duration::from_millis(70);
+const SHORTEST_SLICE: Duration = Duration::from_millis(8);
+
+/// Readings, or their limits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Levels {
+    pub celsius: Option<f64>,
+    pub watts: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Restraint {
+    pub throttle: f64,
+    pub notch: u32,
+}
+
+impl Restraint {
+    pub(crate) const NONE: Self = Self {
+        throttle: 1.0,
+        notch: 0,
+    };
+
+    pub(crate) fn shorten(self, slice: Duration) -> Duration {
+        PERIOD.mul_f64(self.throttle).clamp(SHORTEST_SLICE, slice)
+    }
+}
+
+pub(super) struct Protection {
+    limits: Levels,
+    pub restraint: Restraint,
+    power: Pid,
+    heat: Pid,
+    /// For how many seconds a shift down, and one up, have been called for.
+    strained: f64,
+    relaxed: f64,
+}
+
+impl Protection {
+    pub(super) fn new(limits: Levels) -> Self {
+        let mut power = Pid::default();
+        power.nudge(OPENING.ln());
+        Self {
+            limits,
+            restraint: Restraint {
+                throttle: limits.watts.map_or(1.0, |_| OPENING),
+                notch: 0,
+            },
+            power,
+            heat: Pid::default(),
+            strained: 0.0,
+            relaxed: 0.0,
+        }
+    }
+
+    /// Whether the card stays over a limit with next to no work from this batch.
+    pub(super) fn is_powerless(&self) -> bool {
+        self.restraint.notch == NOTCHES && self.strained >= 3.0 * DOWN_AFTER
+    }
+
+    /// Without a reading for every limit, the restraint stays as it is.
+    pub(super) fn step(&mut self, seconds: f64, now: Levels) -> Option<Restraint> {
+        let Restraint { throttle, notch } = self.restraint;
+        let range = FLOOR.ln()..=throttle.ln() + STANDBY;
+        let (mut opening, mut is_over) = (0.0_f64, false);
+        if let Some(limit) = self.limits.watts {
+            let error = (limit / now.watts?.max(1.0)).ln();
+            // Power follows the throttle at once, so its rise towards the limit needs no answer.
+            let most = range.end().min(0.0) + POWER.proportional * error.max(0.0);
+            let range = *range.start()..=most;
+            opening = opening.min(self.power.step(error, seconds, POWER, range));
+            is_over |= error < 0.0;
+        }
+        if let Some(limit) = self.limits.celsius {
+            let error = limit - now.celsius?;
+            let most = range.end() + HEAT.proportional * (error - APPROACH).max(0.0);
+            let range = *range.start()..=most;
+            opening = opening.min(self.heat.step(error - 0.5, seconds, HEAT, range));
+            is_over |= error < 0.0;
+        }
+        let mut throttle = opening.exp();
+        let lasting = |time: f64, holds: bool| if holds { time + seconds } else { 0.0 };
+        self.strained = lasting(self.strained, is_over && throttle < 1.1 * FLOOR);
+        self.relaxed = lasting(self.relaxed, !is_over && throttle >= UP_THROTTLE);
+        if self.strained >= DOWN_AFTER && notch < NOTCHES {
+            (self.restraint.notch, self.strained) = (notch + 1, 0.0);
+        } else if self.relaxed >= UP_AFTER && notch > 0 {
+            (self.restraint.notch, self.relaxed) = (notch - 1, 0.0);
+            throttle /= 2.0;
+            self.power.nudge(0.5_f64.ln());
+            self.heat.nudge(0.5_f64.ln());
+        }
+        self.restraint.throttle = throttle;
+        Some(self.restraint)
+    }
+}
+
+/// Turns a throttle into pauses between launches.
+#[derive(Default)]
+pub(crate) struct Duty {
+    /// The seconds of work that the GPU has not yet rested for.
+    debt: f64,
+}
+
+impl Duty {
+    /// Lets time pass, and says whether a launch may start.
+    pub(crate) fn allows(&mut self, passed: Duration, throttle: f64) -> bool {
+        let slack = SHORTEST_SLICE.as_secs_f64() * throttle;
+        self.debt = match throttle {
+            1.0.. => 0.0,
+            _ => (self.debt - passed.as_secs_f64() * throttle).max(-slack),
+        };
+        self.debt <= 0.0
+    }
+
+    /// A launch is charged its slice when it starts, and the difference when it has ended.
+    pub(crate) fn charge(&mut self, seconds: f64) {
+        self.debt += seconds;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::governor::Noise;
+    use std::collections::VecDeque;
+
+    const TICK: f64 = 0.1;
+
+    #[derive(Clone, Copy, Debug)]
+    struct Card {
+        idle: f64,
+        /// The watts that the batch adds at full throttle.
+        load: f64,
+        /// The degrees for each watt, and the seconds that the heat sink takes.
+        resistance: f64,
+        inertia: f64,
+    }
+
+    const SERVER: Card = Card {
+        idle: 115.0,
+        load: 300.0,
+        resistance: 0.09,
+        inertia: 8.0,
+    };
+    const DESKTOP: Card = Card {
+        idle: 25.0,
+        load: 275.0,
+        resistance: 0.2,
+        inertia: 40.0,
+    };
+
+    struct Tick {
+        watts: f64,
+        celsius: f64,
+        restraint: Restraint,
+        is_powerless: bool,
+    }
+
+    /// The sensors are late, noisy and coarse. `others` are the watts of other programs at a time.
+    fn drive(card: Card, limits: Levels, seconds: f64, others: impl Fn(f64) -> f64) -> Vec<Tick> {
+        let (mut protection, mut noise) = (Protection::new(limits), Noise::new(1));
+        let mut second = VecDeque::from([card.idle; 11]);
+        let mut sink = 0.75 * card.resistance * card.idle;
+        let tick = |index| {
+            let restraint = protection.restraint;
+            let share = restraint.throttle * 0.6_f64.powi(restraint.notch as i32);
+            let watts =
+                card.idle + card.load * share * noise.factor(0.2) + others(index as f64 * TICK);
+            second.pop_front();
+            second.push_back(watts);
+            let mean = second.iter().take(10).sum::<f64>() / 10.0;
+            // A quarter of the rise is the chip's own, which follows at once.
+            sink += (0.75 * card.resistance * watts - sink) * TICK / card.inertia;
+            let celsius = (28.0 + sink + 0.25 * card.resistance * mean).round();
+            let now = Levels {
+                celsius: Some(celsius),
+                watts: Some(mean),
+            };
+            protection.step(TICK, now);
+            Tick {
+                watts: mean,
+                celsius,
+                restraint,
+                is_powerless: protection.is_powerless(),
+            }
+        };
+        (0..(seconds / TICK) as usize).map(tick).collect()
+    }
+
+    fn limits(celsius: Option<f64>, watts: Option<f64>) -> Levels {
+        Levels { celsius, watts }
+    }
+
+    #[track_caller]
+    fn assert_draws(ticks: &[Tick], cap: f64) {
+        for some in ticks.chunks_exact(20) {
+            let mean = some.iter().map(|tick| tick.watts).sum::<f64>() / 20.0;
+            assert!((mean / cap - 1.0).abs() < 0.05, "{mean} W for {cap} W");
+        }
+    }
+
+    #[test]
+    fn a_power_cap_is_held_within_five_percent() {
+        for card in [SERVER, DESKTOP] {
+            for share in [0.15, 0.3, 0.6, 0.9] {
+                let cap = card.idle + share * card.load;
+                let ticks = drive(card, limits(Some(95.0), Some(cap)), 60.0, |_| 0.0);
+                assert_draws(&ticks[40..], cap);
+            }
+        }
+    }
+
+    #[test]
+    fn a_temperature_is_held_without_giving_up_more_than_it_needs() {
+        for (card, limit) in [
+            (SERVER, 50.0),
+            (SERVER, 60.0),
+            (DESKTOP, 55.0),
+            (DESKTOP, 75.0),
+        ] {
+            for cap in [None, Some(card.idle + 0.9 * card.load)] {
+                let ticks = drive(card, limits(Some(limit), cap), 300.0, |_| 0.0);
+                let hottest = ticks.iter().map(|tick| tick.celsius).fold(0.0, f64::max);
+                assert!(hottest <= limit + 1.0, "{hottest} for {limit} on {card:?}");
+                assert!(ticks[2000..].iter().all(|tick| tick.celsius >= limit - 2.0));
+            }
+        }
+    }
+
+    #[test]
+    fn limits_that_are_far_away_cost_nothing() {
+        let ticks = drive(SERVER, limits(Some(85.0), Some(500.0)), 60.0, |_| 0.0);
+        assert!(
+            ticks[15..]
+                .iter()
+                .all(|tick| tick.restraint == Restraint::NONE)
+        );
+    }
+
+    #[test]
+    fn it_pulls_the_throttle_then_shifts_down_and_recovers() {
+        let others = |now| {
+            if (20.0..80.0).contains(&now) {
+                325.0
+            } else {
+                0.0
+            }
+        };
+        let ticks = drive(SERVER, limits(None, Some(450.0)), 120.0, others);
+        let down = ticks
+            .iter()
+            .position(|tick| tick.restraint.notch > 0)
+            .unwrap();
+        assert!(down > 200 && ticks[down].restraint.throttle < 1.1 * FLOOR);
+        assert_draws(&ticks[300..800], 450.0);
+        assert!(
+            ticks[1000..]
+                .iter()
+                .all(|tick| tick.restraint == Restraint::NONE)
+        );
+        assert!(ticks.iter().all(|tick| !tick.is_powerless));
+    }
+
+    #[test]
+    fn it_does_not_hunt_between_notches() {
+        for extra in [5.0, 10.0, 15.0, 22.0, 25.0, 28.0] {
+            let ticks = drive(
+                SERVER,
+                limits(None, Some(SERVER.idle + extra)),
+                600.0,
+                |_| 0.0,
+            );
+            let notches = ticks
+                .windows(2)
+                .map(|pair| [0, 1].map(|at| pair[at].restraint.notch));
+            assert!(notches.filter(|[before, after]| after < before).count() <= 1);
+        }
+    }
+
+    #[test]
+    fn a_cap_below_the_idle_draw_is_named_and_the_batch_crawls_on() {
+        let ticks = drive(SERVER, limits(None, Some(80.0)), 20.0, |_| 0.0);
+        let last = ticks.last().unwrap();
+        assert!(last.is_powerless && last.restraint.throttle > 0.0);
+    }
+
+    #[test]
+    fn a_missing_reading_changes_nothing() {
+        let mut protection = Protection::new(limits(None, Some(200.0)));
+        assert_eq!(protection.step(TICK, limits(Some(40.0), None)), None);
+        assert_eq!(protection.restraint.throttle, OPENING);
+    }
+
+    #[test]
+    fn launches_that_overrun_still_keep_to_the_throttle() {
+        for throttle in [FLOOR, 0.5, 0.95] {
+            let (mut duty, mut busy) = (Duty::default(), 0.0);
+            let slice = Restraint { throttle, notch: 0 }.shorten(Duration::from_millis(50));
+            for _ in 0..20_000 {
+                if duty.allows(Duration::from_millis(5), throttle) {
+                    busy += 1.4 * slice.as_secs_f64();
+                    duty.charge(1.4 * slice.as_secs_f64());
+                }
+            }
+            assert!((busy / 100.0 / throttle - 1.0).abs() < 0.01);
+        }
+    }
+}
