@@ -1,5 +1,5 @@
 # docs/testing.md describes these targets. Each first installs what this machine lacks.
-.PHONY: help setup install demo test bless lint programs recipes slurm suites install-test gpu-kit bench release
+.PHONY: help setup test-setup install demo test bless lint programs recipes slurm suites install-test gpu-kit bench release
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 TOOL = $(TARGET)/release/cargo-haliotis
@@ -22,6 +22,9 @@ help:
 setup:
 	@scripts/setup.sh
 
+test-setup:
+	@scripts/setup.sh --rust pocl-opencl-icd tmux
+
 release: setup
 	cargo build --locked --release -p cargo-haliotis
 
@@ -31,14 +34,14 @@ install: setup
 demo: release
 	@scripts/demo.sh
 
-test: setup
+test: test-setup
 	cargo test --locked --workspace --no-fail-fast -- $(ONLY)
 
-bless: setup
+bless: test-setup
 	BLESS=1 cargo test --locked --workspace --test devices -- $(ONLY)
 
 lint:
-	@scripts/setup.sh --lint
+	@scripts/setup.sh --lint --rust
 	scripts/lint.sh
 
 programs: release
@@ -64,4 +67,5 @@ install-test: setup
 	scripts/install-test.sh
 
 gpu-kit: release
+	@scripts/setup.sh --rust
 	scripts/gpu-kit.sh

@@ -6,7 +6,8 @@
 #include "host_state.h"
 
 #define HAL_INLINE static inline __attribute__((always_inline))
-#define HAL_MATH(name) __builtin_##name
+#define HAL_GLOBAL
+#define HAL_MATH(name, single) __builtin_##name##single
 #define hal_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define HAL_REINTERPRET(name, to, from)                                                            \
@@ -56,8 +57,10 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
 #define HAL_LANES_MEET 0
 #define hal_via(meeting, label) label
 
+#define hal_now s
 #define hal_register(index) context->registers[index]
 #define hal_job() (&context->job)
+#define hal_job_input() context->job.input
 #define hal_batch() (&context->batch)
 #define hal_words(address) ((hal_u64 *)(address))
 #define hal_control(address) (*(hal_u64 *)(s.origin + HAL_STACK_TOP + (address)))

@@ -31,8 +31,8 @@ __global__ void hal_rearrange() {
     const hal_u32 run = 4, batch = 8, lane = threadIdx.x / run;
     const hal_u64 cells = hal_move.window_size / 8, blocks = hal_move.blocks_per_warp;
     const hal_u64 start = blockIdx.x / blocks * HAL_WARP_SIZE * cells;
-    const hal_u64 *__restrict__ from = hal_global<hal_u64>(hal_move.from) + start;
-    hal_u64 *__restrict__ to = hal_global<hal_u64>(hal_move.to) + start;
+    const hal_u64 *__restrict__ from = hal_global(hal_u64, hal_move.from) + start;
+    hal_u64 *__restrict__ to = hal_global(hal_u64, hal_move.to) + start;
     hal_u64 first = blockIdx.x % blocks * run * batch + threadIdx.x % run;
     for (; first < cells; first += blocks * run * batch) {
         hal_u64 values[batch];

@@ -88,17 +88,16 @@ HAL_INLINE hal_u64 I64Rotl(hal_u64 a, hal_u64 b) {
 #define F32Ge(a, b) HAL_TEST(a, >=, b)
 #define F32Add(a, b) ((a) + (b))
 #define F32Sub(a, b) ((a) - (b))
-#define F32Mul(a, b) ((a) * (b))
 #define F32Div(a, b) ((a) / (b))
 #define F32Neg(a) (-(a))
-#define F32Abs HAL_MATH(fabsf)
-#define F32Ceil HAL_MATH(ceilf)
-#define F32Floor HAL_MATH(floorf)
-#define F32Trunc HAL_MATH(truncf)
-#define F32Nearest HAL_MATH(rintf)
-#define F32Sqrt HAL_MATH(sqrtf)
-#define F32Copysign HAL_MATH(copysignf)
-#define F32Fma HAL_MATH(fmaf)
+#define F32Abs HAL_MATH(fabs, f)
+#define F32Ceil HAL_MATH(ceil, f)
+#define F32Floor HAL_MATH(floor, f)
+#define F32Trunc HAL_MATH(trunc, f)
+#define F32Nearest HAL_MATH(rint, f)
+#define F32Sqrt HAL_MATH(sqrt, f)
+#define F32Copysign HAL_MATH(copysign, f)
+#define F32Fma HAL_MATH(fma, f)
 #define F32ConvertI32S(a) ((float)(hal_i32)(a))
 #define F32ConvertI32U(a) ((float)(a))
 #define F32ConvertI64S(a) ((float)(hal_i64)(a))
@@ -113,22 +112,26 @@ HAL_INLINE hal_u64 I64Rotl(hal_u64 a, hal_u64 b) {
 #define F64Ge(a, b) HAL_TEST(a, >=, b)
 #define F64Add(a, b) ((a) + (b))
 #define F64Sub(a, b) ((a) - (b))
-#define F64Mul(a, b) ((a) * (b))
 #define F64Div(a, b) ((a) / (b))
 #define F64Neg(a) (-(a))
-#define F64Abs HAL_MATH(fabs)
-#define F64Ceil HAL_MATH(ceil)
-#define F64Floor HAL_MATH(floor)
-#define F64Trunc HAL_MATH(trunc)
-#define F64Nearest HAL_MATH(rint)
-#define F64Sqrt HAL_MATH(sqrt)
-#define F64Copysign HAL_MATH(copysign)
-#define F64Fma HAL_MATH(fma)
+#define F64Abs HAL_MATH(fabs, )
+#define F64Ceil HAL_MATH(ceil, )
+#define F64Floor HAL_MATH(floor, )
+#define F64Trunc HAL_MATH(trunc, )
+#define F64Nearest HAL_MATH(rint, )
+#define F64Sqrt HAL_MATH(sqrt, )
+#define F64Copysign HAL_MATH(copysign, )
+#define F64Fma HAL_MATH(fma, )
 #define F64ConvertI32S(a) ((double)(hal_i32)(a))
 #define F64ConvertI32U(a) ((double)(a))
 #define F64ConvertI64S(a) ((double)(hal_i64)(a))
 #define F64ConvertI64U(a) ((double)(a))
 #define F64Select HAL_SELECT
+
+#ifndef F32Mul
+#define F32Mul(a, b) ((a) * (b))
+#define F64Mul(a, b) ((a) * (b))
+#endif
 
 #define F32DemoteF64(a) ((float)(a))
 #define F64PromoteF32(a) ((double)(a))
@@ -151,14 +154,24 @@ HAL_INLINE hal_u32 I32TruncSatF32S(float a) {
     return F32Abs(a) < 0x1p31f ? (hal_u32)(hal_i32)a : 1u << 31;
 }
 HAL_INLINE hal_u64 I64TruncSatF64S(double a) {
-    return F64Abs(a) < 0x1p63 ? (hal_u64)(hal_i64)a : 1ull << 63;
+    return F64Abs(a) < 0x1p63 ? (hal_u64)(hal_i64)a : 1ul << 63;
 }
 HAL_INLINE hal_u64 I64TruncSatF64U(double a) {
-    return a >= 0x1p63 ? I64TruncSatF64S(a - 0x1p63) ^ 1ull << 63 : I64TruncSatF64S(a);
+    return a >= 0x1p63 ? I64TruncSatF64S(a - 0x1p63) ^ 1ul << 63 : I64TruncSatF64S(a);
 }
 #define I32TruncSatF64U(a) ((hal_u32)I64TruncSatF64S(a))
 #define I32TruncSatF32U I32TruncSatF64U
 #define I64TruncSatF32S I64TruncSatF64S
 #define I64TruncSatF32U I64TruncSatF64U
+
+/* Rust's conversions stop at the ends of the range, and make 0 of a NaN. */
+#define HAL_CLAMPING(name, result, type, least, most, beyond)                                      \
+    HAL_INLINE result name(double a) {                                                             \
+        return a != a ? 0 : a <= (least) ? (least) : a >= (beyond) ? (most) : (type)a;             \
+    }
+HAL_CLAMPING(I32ClampF64S, hal_u32, hal_i32, -0x7fffffff - 1, 0x7fffffff, 0x1p31)
+HAL_CLAMPING(I32ClampF64U, hal_u32, hal_u32, 0u, ~0u, 0x1p32)
+HAL_CLAMPING(I64ClampF64S, hal_u64, hal_i64, -0x7fffffffffffffffl - 1, 0x7fffffffffffffffl, 0x1p63)
+HAL_CLAMPING(I64ClampF64U, hal_u64, hal_u64, 0ul, ~0ul, 0x1p64)
 
 #endif

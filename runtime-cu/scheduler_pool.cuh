@@ -6,7 +6,7 @@
 #ifndef HALIOTIS_SCHEDULER_POOL_CUH
 #define HALIOTIS_SCHEDULER_POOL_CUH
 
-#include "device_jobs.cuh"
+#include "device_jobs.h"
 
 struct hal_pool_scheduler {
     /* Warps at many points are bound by fetching their code, so more of them would gain nothing. */
@@ -54,12 +54,16 @@ struct hal_pool_scheduler {
         return *static_cast<board *>(__cvta_shared_to_generic(address));
     }
 
-    HAL_INLINE hal_progress &parking_of(hal_record &record) {
-        return reinterpret_cast<parked &>(record).progress;
+    HAL_INLINE hal_progress &parking_of(hal_record *record) {
+        return reinterpret_cast<parked *>(record)->progress;
     }
 
     HAL_INLINE hal_u32 peek(const hal_u32 &word) {
         return *(const volatile hal_u32 *)&word;
+    }
+
+    HAL_INLINE hal_u32 warp_maximum(hal_u32 value) {
+        return ~hal_warp_minimum(~value);
     }
 
     HAL_INLINE hal_u32 bucket_of(hal_u32 point) {
@@ -68,20 +72,20 @@ struct hal_pool_scheduler {
 
     /* The point that a lane's context waits at. */
     HAL_INLINE hal_u32 wish(const hal_state &s) {
-        return s.place == nowhere                                ? nowhere
-               : hal_needs_judging(s) || s.point == HAL_NO_POINT ? 0
-                                                                 : s.point;
+        return s.place == nowhere                                          ? nowhere
+               : hal_needs_judging(&s) || s.progress.point == HAL_NO_POINT ? 0
+                                                                           : s.progress.point;
     }
 
     HAL_INLINE void let_go(hal_state &s) {
         s.place = nowhere;
-        s.point = HAL_NO_POINT;
+        s.progress.point = HAL_NO_POINT;
     }
 
     /* Parks the contexts of the lanes that are `leaving`. The whole warp calls this. */
     HAL_INLINE void park(board &board, hal_state &s, bool leaving, hal_u32 point, hal_u32 peers) {
         if (leaving) {
-            parking_of(hal_record_of(s)) = s;
+            parking_of(hal_record_of(&s)) = s.progress;
             if (hal_rank(peers) == 0)
                 atomicAdd(&board.waiting[bucket_of(point)], __popc(peers));
         }
@@ -121,9 +125,9 @@ struct hal_pool_scheduler {
         if (s.place == nowhere && hal_rank(empty) < count) {
             s.place = claimed[hal_rank(empty)];
             const parked &context = reinterpret_cast<parked *>(&board + 1)[s.place];
-            s.record = __cvta_generic_to_shared(&context.record);
+            s.anchor.record = __cvta_generic_to_shared(&context.record);
             s.top = context.top;
-            static_cast<hal_progress &>(s) = context.progress;
+            s.progress = context.progress;
         }
         __syncwarp();
     }
@@ -145,7 +149,7 @@ struct hal_pool_scheduler {
     /* The point that most lanes wait at, below their count. */
     template <int point_bits> HAL_INLINE hal_u32 commonest(hal_u32 point, hal_u32 peers) {
         bool votes = point != nowhere && point != 0;
-        return hal_warp_maximum(votes ? __popc(peers) << point_bits | point : 0);
+        return warp_maximum(votes ? __popc(peers) << point_bits | point : 0);
     }
 
     template <int point_bits> HAL_INLINE hal_u32 next(hal_state &s) {
@@ -155,18 +159,19 @@ struct hal_pool_scheduler {
         if (favourite >> point_bits >= ready_lanes)
             return favourite & ((1u << point_bits) - 1);
         board &board = the_board();
-        if (__any_sync(HAL_ALL_LANES, point == 0) && hal_is_past(peek(board.deadline)))
+        if (__any_sync(HAL_ALL_LANES, point == 0) &&
+            hal_is_past(peek(board.deadline), hal_nanoseconds()))
             return 0;
 
         hal_u32 bucket = bucket_of(point);
         hal_u32 count = point == nowhere ? 0 : __popc(peers) + peek(board.waiting[bucket]);
-        hal_u32 best = hal_warp_maximum(max(offer(board, bucket, count), offer_by_rota(board)));
+        hal_u32 best = warp_maximum(max(offer(board, bucket, count), offer_by_rota(board)));
         if (best / buckets <= enough_lanes) {
             hal_u32 fullest = best;
 #pragma unroll
             for (hal_u32 other = hal_lane(); other < buckets; other += HAL_WARP_SIZE)
                 fullest = max(fullest, offer(board, other, peek(board.waiting[other])));
-            best = hal_warp_maximum(fullest);
+            best = warp_maximum(fullest);
         }
         if (best == 0)
             return 0;
@@ -187,21 +192,21 @@ struct hal_pool_scheduler {
         bool due = wish(s) == 0;
         if (!__any_sync(HAL_ALL_LANES, due))
             return;
-        hal_context &context = hal_context_at(due ? s.place : 0);
+        hal_context &context = *hal_context_at(&s, due ? s.place : 0);
         hal_phase phase = due ? context.phase : HAL_ABSENT;
         if (phase == HAL_RUNNING) {
-            hal_judge(context, phase, s, tally);
+            hal_judge(&context, &phase, &s, &tally);
             context.starved = 0;
         }
         if (in_time)
-            hal_turn_over(context, phase, s, true);
+            hal_turn_over(&context, &phase, &s, true);
         else
-            hal_report_finished(context, phase, s);
+            hal_report_finished(&context, &phase, &s);
         if (due) {
             context.phase = phase;
             *(volatile hal_u32 *)&the_board().rationed = 0;
             if (phase != HAL_RUNNING && phase != HAL_CLEANING) {
-                parking_of(hal_record_of(s)) = s;
+                parking_of(hal_record_of(&s)) = s.progress;
                 let_go(s);
                 atomicSub(&the_board().alive, 1u);
             }
@@ -209,22 +214,23 @@ struct hal_pool_scheduler {
     }
 
     HAL_INLINE void open_board(hal_tally &tally) {
+        hal_state s;
         board &board = the_board();
         for (hal_u32 word = threadIdx.x; word < sizeof board / 8; word += blockDim.x)
             hal_shared[word] = 0;
         __syncthreads();
         if (threadIdx.x == 0) {
-            board.deadline = hal_nanoseconds() + hal_launch.slice_nanoseconds;
-            board.alive = hal_place_count();
+            board.deadline = hal_nanoseconds() + hal_launch.slice_ticks;
+            board.alive = hal_place_count(&s);
         }
-        for (hal_u32 place = threadIdx.x; place < hal_place_count(); place += blockDim.x) {
-            hal_context &context = hal_context_at(place);
-            hal_state s = {context.progress};
-            hal_hold(s, place);
-            tally.fuel -= hal_unjudged_fuel(context.phase, s);
-            reinterpret_cast<parked &>(hal_record_at(place)) = {context.record, s, s.top};
+        for (hal_u32 place = threadIdx.x; place < hal_place_count(&s); place += blockDim.x) {
+            hal_context &context = *hal_context_at(&s, place);
+            s.progress = context.progress;
+            hal_hold(&s, place);
+            tally.fuel -= hal_unjudged_fuel(context.phase, s.progress.budget);
+            *reinterpret_cast<parked *>(hal_record_at(place)) = {context.record, s.progress, s.top};
             if (context.phase != HAL_RUNNING)
-                s.point = HAL_NO_POINT;
+                s.progress.point = HAL_NO_POINT;
             else if (++context.starved > patience)
                 atomicOr(&board.rationed, 1u);
             park(board, s, true, wish(s), __match_any_sync(HAL_ALL_LANES, wish(s)));
@@ -233,15 +239,15 @@ struct hal_pool_scheduler {
     }
 
     HAL_INLINE void run() {
-        hal_tally tally;
+        hal_tally tally = {};
         open_board(tally);
         hal_state s = {};
         let_go(s);
         for (bool in_time = true; in_time;) {
             hal_u32 turns = hal_run_round(&s);
-            tally.take(s);
+            hal_tally_round(&tally, &s);
             tally.segments += hal_lane() == 0 ? turns : 0;
-            in_time = !hal_launch_is_over(peek(the_board().deadline));
+            in_time = !hal_launch_is_over(&s, peek(the_board().deadline), hal_nanoseconds());
             bool is_idle = turns == 0 && __all_sync(HAL_ALL_LANES, s.place == nowhere);
             serve(s, in_time, tally);
             if (is_idle && __any_sync(HAL_ALL_LANES, peek(the_board().alive) == 0))
@@ -250,15 +256,15 @@ struct hal_pool_scheduler {
                 __nanosleep(1000);
         }
         if (s.place != nowhere)
-            parking_of(hal_record_of(s)) = s;
+            parking_of(hal_record_of(&s)) = s.progress;
         __syncthreads();
-        for (hal_u32 place = threadIdx.x; place < hal_place_count(); place += blockDim.x) {
-            hal_context &context = hal_context_at(place);
+        for (hal_u32 place = threadIdx.x; place < hal_place_count(&s); place += blockDim.x) {
+            hal_context &context = *hal_context_at(&s, place);
             context.progress = parking_of(hal_record_at(place));
-            context.record = hal_record_at(place);
-            tally.fuel += hal_unjudged_fuel(context.phase, context.progress);
+            context.record = *hal_record_at(place);
+            tally.fuel += hal_unjudged_fuel(context.phase, context.progress.budget);
         }
-        tally.publish();
+        hal_publish(&tally, &s);
     }
 };
 

@@ -9,15 +9,6 @@
 #ifndef HALIOTIS_SCHEDULERS_CUH
 #define HALIOTIS_SCHEDULERS_CUH
 
-#include "device_state.cuh"
-
-/* The turns of a round. With the budget, this bounds how far a launch overruns its slice. */
-#define HAL_ROUND_TURNS 1024
-
-/* Runs segments until the scheduler or the count of turns ends the round. Returns how many turns
- * that took. */
-HAL_CALLED hal_u32 hal_run_round(hal_state *state);
-
 #include "scheduler_lockstep.cuh"
 #include "scheduler_pool.cuh"
 #include "scheduler_single.cuh"
@@ -25,7 +16,7 @@ HAL_CALLED hal_u32 hal_run_round(hal_state *state);
 #define HAL_SCHEDULERS(X) X(lockstep) X(pool) X(single)
 
 /* Every point fits in `point_bits` bits. */
-template <int point_bits> HAL_INLINE hal_u32 hal_next_point(hal_state &s) {
+template <int point_bits> HAL_INLINE hal_u32 hal_ask_scheduler(hal_state &s) {
 #define HAL_ASK(name)                                                                              \
     if (hal_launch.shape.scheduler == hal_##name##_scheduler::shape.scheduler)                     \
         return hal_##name##_scheduler::next<point_bits>(s);

@@ -1,26 +1,27 @@
 /* All that a unit of lowered code includes: the device's way of reaching memory and the scheduler,
  * and the primitives that are written once on top of that.
  *
- * Inside a unit, `s` is the context's `struct hal_state`, which lives in registers. A macro that
- * can end the job takes the site of the guest's instruction last. */
+ * Inside a unit, `hal_now` is the part of a context's `struct hal_state` that every
+ * device has. A macro that can end the job takes the site of
+ * the guest's instruction last. */
 #ifndef HALIOTIS_UNIT_H
 #define HALIOTIS_UNIT_H
 
-#ifdef __CUDACC__
-#include "device_unit.cuh"
+#if defined __CUDACC__ || defined HAL_OPENCL
+#include "device_unit.h"
 #else
 #include "host_unit.h"
 #endif
 
 #include "operations.h"
 
-#define hal_link() s.link
-#define hal_charge(cost) s.budget -= (cost)
-#define FuelSpent() hal_unlikely(s.budget < 0)
+#define hal_link() hal_now.link
+#define hal_charge(cost) hal_now.budget -= (cost)
+#define FuelSpent() hal_unlikely(hal_now.budget < 0)
 
-#define hal_fuel(result, site) result = hal_job()->fuel - (hal_u64)(hal_i64)s.budget
-#define hal_get_stack(result, site) result = (hal_u32)s.stack + HAL_STACK_TOP
-#define hal_restore_stack(value, site) s.stack = (hal_i32)((hal_u32)(value) - HAL_STACK_TOP)
+#define hal_fuel(result, site) result = hal_job()->fuel - (hal_u64)(hal_i64)hal_now.budget
+#define hal_get_stack(result, site) result = (hal_u32)hal_now.stack + HAL_STACK_TOP
+#define hal_restore_stack(value, site) hal_now.stack = (hal_i32)((hal_u32)(value) - HAL_STACK_TOP)
 #define hal_guard_division(faults, site) hal_require(!(faults), HAL_OUTCOME_DIVIDE_BY_ZERO, site)
 
 #define hal_find_function(result, pointer, site)                                                   \
@@ -35,7 +36,7 @@ HAL_INLINE hal_u64 hal_region_word(hal_u64 region, hal_u64 size, hal_u64 index) 
 }
 
 #define hal_input_word(result, index, site)                                                        \
-    result = hal_region_word(hal_job()->input, hal_job()->input_size, index)
+    result = hal_region_word(hal_job_input(), hal_job()->input_size, index)
 #define hal_shared_word(result, index, site)                                                       \
     result = hal_region_word(hal_batch()->shared, hal_batch()->shared_size, index)
 
@@ -49,7 +50,7 @@ HAL_INLINE hal_u32 hal_entry_cost(hal_u64 entry) {
 /* Memory above the break is already zero: whoever starts a job cleans up after the last one. */
 #define hal_grow(result, size, site)                                                               \
     do {                                                                                           \
-        struct hal_job *job = hal_job();                                                           \
+        HAL_GLOBAL struct hal_job *job = hal_job();                                                \
         hal_u64 wanted = (size);                                                                   \
         hal_u32 end = job->heap_end;                                                               \
         if (wanted > ((hal_batch()->heap_limit - (end - HAL_STATIC_SIZE)) & ~15u)) {               \
@@ -65,7 +66,7 @@ HAL_INLINE hal_u32 hal_entry_cost(hal_u64 entry) {
 
 /* A setjmp record is three control slots: a serial, which is 0 until its setjmp has run; the next
  * older record; and the point to land at, with the record's distance from its frame. */
-#define hal_select_record(slot, site) hal_job()->newest_record = s.frame - 8 * (hal_i32)(slot)
+#define hal_select_record(slot, site) hal_job()->newest_record = hal_now.frame - 8 * (hal_i32)(slot)
 #define hal_unlink_record(slot, site)                                                              \
     hal_job()->newest_record = (hal_i32)hal_slot((hal_i32)(slot) + 1)
 
@@ -91,7 +92,7 @@ HAL_INLINE hal_u32 hal_entry_cost(hal_u64 entry) {
         hal_charge(4);                                                                             \
         if (hal_control(record) != 0 && hal_control(record) == (serial)) {                         \
             hal_u64 landing = hal_control(record - 16);                                            \
-            s.frame = record + (hal_i32)(landing >> 32);                                           \
+            hal_now.frame = record + (hal_i32)(landing >> 32);                                     \
             hal_register(0) = (value);                                                             \
             hal_go_computed((hal_u32)landing);                                                     \
         }                                                                                          \

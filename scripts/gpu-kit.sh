@@ -12,10 +12,10 @@ cd "$(dirname "$0")/.."
 
 export KIT=$PWD/gpu-kit ARCH=${ARCH:-} ONLY=${ONLY:-}
 export TOOL=${TOOL:-${CARGO_TARGET_DIR:-$PWD/target}/release/cargo-haliotis}
-export KIT_TARGET=cuda
+export KIT_TARGET=cuda,opencl
 # Tests only replay jobs on the CPU, so its code need not be fast. That of the benchmarks must be.
 quickly=(env "HALIOTIS_HOST_OPTIMISATION=${HALIOTIS_HOST_OPTIMISATION:-0}")
-[[ ${LATE:-} == 1 ]] && KIT_TARGET=cpu
+[[ ${LATE:-} == 1 ]] && KIT_TARGET=opencl
 parts=" ${PARTS:-tests bench} "
 
 rm -rf "$KIT"
@@ -61,7 +61,7 @@ if [[ $parts == *" bench "* && -x bench/kit.sh ]]; then
 fi
 
 next=gpu-kit/run
-[[ $KIT_TARGET == cpu ]] && next="gpu-kit/compile and then gpu-kit/run"
+[[ $KIT_TARGET == opencl ]] && next="gpu-kit/compile and then gpu-kit/run"
 echo "made gpu-kit/ ($(du -sh --apparent-size "$KIT" | cut -f 1)); on the GPU host, run $next"
 if $failed; then
     echo "error: some builds failed, and the kit will report them as failed tests" >&2

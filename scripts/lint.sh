@@ -8,9 +8,15 @@ files() {
 }
 
 cargo fmt --all --check
-rustfmt --edition 2024 --check examples/from-rust/{build,src/main}.rs
+rustfmt --edition 2024 --check examples/from-rust/{build,src/main}.rs guest/src/job/mod.rs \
+    {templates/new-rust,tests/batches/rust}/src/main.rs
 # The legacy cases are written as old programs were, on purpose.
-files '*.c' '*.h' '*.cu' '*.cuh' ':!tests/cases' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.c' '*.h' '*.cu' '*.cuh' '*.cl' ':!tests/cases' | xargs -0 clang-format-19 --dry-run --Werror
 git grep -z -l --untracked -E '^#!/(usr/bin/env |bin/)(ba)?sh' -- ':!*.md' ':!*.rs' |
     xargs -0 shellcheck --external-sources
 cargo clippy --locked --workspace --all-targets -- -D warnings
+
+# The guest crate's own target may be in the toolchain that scripts/setup.sh has installed.
+spare=${XDG_CACHE_HOME:-$HOME/.cache}/haliotis/rust/bin
+[[ -d $(rustc --print target-libdir --target wasm32-unknown-unknown) ]] || PATH=$spare:$PATH
+cargo clippy --locked -p haliotis-guest --target wasm32-unknown-unknown -- -D warnings

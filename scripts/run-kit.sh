@@ -8,7 +8,7 @@
 #     run --governor WHAT ...     gears, rates and limits: see bench/governor
 #     run --scale [SOURCE...]     memory and time: see bench/scale
 #
-#     DEVICE  where to run them [default: cuda]
+#     DEVICE  cuda, opencl or cpu [default: cuda]
 #     SCHEDULER  lockstep, pool or single [default: auto]
 #     JOBS    how many at once [default: 8]
 #     LIMIT   the seconds after which a test fails [default: 120]

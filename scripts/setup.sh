@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Installs what Haliotis needs and this machine lacks, on Debian or Ubuntu: clang, lld and libclang
 # from apt, and nvcc from NVIDIA's wheels into the cache folder. It adds the linters for --lint,
-# and any other argument as a package.
+# the target of Rust guests for --rust, and any other argument as a package.
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/haliotis
 # The release that the tests run with, then the others that work, newest first.
 releases=(19 22 21 20 18 17 16 15 14)
 wheels=(nvidia-cuda-nvcc nvidia-cuda-crt nvidia-cuda-runtime nvidia-cuda-cccl nvidia-nvvm)
+rust_target=wasm32-unknown-unknown
 
 have() {
     command -v "$1" >/dev/null
@@ -81,6 +82,25 @@ install_linters() {
     cargo clippy --version >/dev/null 2>&1 || rustup component add clippy
 }
 
+has_rust_target() {
+    [[ -d $("$1" --print target-libdir --target "$rust_target" 2>/dev/null) ]]
+}
+
+# Where rustup cannot add the target, conda-forge has a whole toolchain with it.
+install_rust_target() {
+    if has_rust_target rustc || has_rust_target "$cache/rust/bin/rustc" || rustup target add "$rust_target"; then
+        return
+    fi
+    if ! have micromamba; then
+        echo "error: rustup cannot add $rust_target; mend that, or install micromamba" >&2
+        exit 1
+    fi
+    echo "installing Rust from conda-forge into $cache/rust" >&2
+    rm -rf "$cache/rust"
+    micromamba create --quiet --yes --no-deps --prefix "$cache/rust" --channel conda-forge \
+        {rust,rust-std-x86_64-unknown-linux-gnu,"rust-std-$rust_target"}=1.96.0
+}
+
 # nvcc preprocesses with g++, and the tests compare with gcc.
 if ! have gcc || ! have g++; then
     install_packages gcc g++ libc6-dev
@@ -90,6 +110,8 @@ install_nvcc
 for wanted in "$@"; do
     if [[ $wanted == --lint ]]; then
         install_linters
+    elif [[ $wanted == --rust ]]; then
+        install_rust_target
     elif ! dpkg-query -W -f '${Status}' "$wanted" 2>/dev/null | grep ' installed$' >/dev/null; then
         install_packages "$wanted"
     fi

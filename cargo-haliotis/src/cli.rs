@@ -17,7 +17,7 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Build C files or folders into one runner executable
+    /// Build C files and folders, or a Rust package, into one runner executable
     Build(BuildOptions),
     /// Build if anything changed, then run
     Run(RunOptions),
@@ -59,6 +59,9 @@ pub enum Command {
     New {
         /// The folder to create
         name: PathBuf,
+        /// Write the program in Rust
+        #[arg(long)]
+        rust: bool,
     },
     /// Show what is installed or missing, with the command that mends it
     Doctor,

@@ -10,6 +10,7 @@ use libtest_mimic::{Arguments, Failed, Trial};
 
 const TOOL: &str = env!("CARGO_BIN_EXE_cargo-haliotis");
 const HOST_OPTIMISATION: &str = "HALIOTIS_HOST_OPTIMISATION";
+const OPENCL_OPTIONS: &str = "HALIOTIS_OPENCL_OPTIONS";
 const SUITES: &[&str] = &["cases", "devices", "libc", "lowering"];
 /// The arguments of `tests/batches/check`: a batch and its number of jobs.
 const BATCHES: &[&[&str]] = &[
@@ -18,19 +19,29 @@ const BATCHES: &[&[&str]] = &[
     &["hostile", "3000"],
     &["generated", "10000"],
     &["migrant", "33", "60000"],
+    &["vm", "300"],
+    &["rust", "300"],
 ];
+/// A CPU's OpenCL driver takes minutes to compile this one.
+const TOO_LARGE_FOR_OPENCL: &str = "lua";
 const EMULATED_SUITES: &[&str] = &["lowering"];
 const SCHEDULERS: &[&str] = &["lockstep", "pool", "single"];
+const GEARS: &[&str] = &[
+    "auto",
+    "lockstep,contexts=50%,lanes=16,window=96K",
+    "pool",
+    "single",
+];
 const EMULATED_BATCHES: &[(&[&str], &[&str])] = &[
     (&["hostile", "1500", "--memory", "4M"], SCHEDULERS),
-    (&["generated", "1000"], SCHEDULERS),
+    (&["generated", "1000"], GEARS),
     // One scheduler for each layout of memory.
     (&["migrant", "33", "60000"], &["lockstep", "pool"]),
 ];
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();
-    let mut devices = vec!["cpu"];
+    let mut devices = vec!["cpu", "opencl"];
     if cargo_haliotis::backend::local_architectures().is_empty() {
         let name = "cuda: skipped, since this machine has no GPU";
         trials.push(Trial::test(name, || Err("there is no GPU".into())).with_ignored_flag(true));
@@ -40,10 +51,10 @@ fn main() -> ExitCode {
     for &batch in BATCHES {
         for &device in &devices {
             let name = format!("{device}::batches/{}", batch[0]);
-            let schedulers = if device == "cpu" {
-                &["auto"]
-            } else {
-                SCHEDULERS
+            let schedulers = match device {
+                "cuda" => &["auto", "lockstep", "pool", "single"][..],
+                "opencl" if batch[0] == TOO_LARGE_FOR_OPENCL => continue,
+                _ => &["auto"],
             };
             trials.push(Trial::test(name, move || {
                 check_batch(batch, device, schedulers, Path::new("env"))
@@ -127,7 +138,7 @@ fn check(folder: &Path, device: &str, wrapper: &Path) -> Result<(), Failed> {
             .args(["--target", device]),
     )?;
     succeed(
-        Command::new(wrapper)
+        running(wrapper)
             .arg(tests().join("run-case.sh"))
             .arg(TOOL)
             .arg(bundle)
@@ -146,13 +157,13 @@ fn check_batch(
     let mut build = Command::new(wrapper);
     build.arg(tests().join("batches/build"));
     build.env("BATCHES", batch[0]).arg(TOOL).arg(scratch.path());
-    if batch[0] == "lua" {
+    if ["lua", "rust"].contains(&batch[0]) {
         build.env(HOST_OPTIMISATION, "0");
     }
     succeed(build.args(["--target", device]))?;
     for scheduler in schedulers {
         succeed(
-            Command::new(wrapper)
+            running(wrapper)
                 .env("SCHEDULER", scheduler)
                 .arg(scratch.path().join("check"))
                 .args([TOOL, device])
@@ -160,6 +171,17 @@ fn check_batch(
         )?;
     }
     Ok(())
+}
+
+/// OpenCL compiles without optimising, unless the caller has chosen its options.
+fn running(wrapper: &Path) -> Command {
+    let mut command = Command::new(wrapper);
+    if std::env::var_os(OPENCL_OPTIONS).is_none() {
+        command.env(OPENCL_OPTIONS, "-cl-opt-disable -DHAL_INLINE=static");
+    }
+    // PoCL would compile each program a second time.
+    command.env("POCL_WORK_GROUP_SPECIALIZATION", "0");
+    command
 }
 
 fn succeed(command: &mut Command) -> Result<(), Failed> {

@@ -11,7 +11,11 @@
 #include "job.h"
 
 typedef int hal_i32;
+#ifdef HAL_OPENCL
+typedef long hal_i64;
+#else
 typedef long long hal_i64;
+#endif
 
 /* The stack's low-water mark is the stack pointer less the margin, rounded down to the step. */
 #define HAL_STACK_MARGIN 64
@@ -65,6 +69,7 @@ struct hal_job {
     hal_u32 status;
 };
 
+#ifndef HAL_OPENCL
 /* A job on a CPU core. The runner fills the fields above `job`, and the job's input and log. */
 struct hal_cpu_context {
     struct hal_batch batch;
@@ -83,6 +88,7 @@ struct hal_cpu_context {
     hal_i32 stack_low;
     hal_u64 registers[24]; /* For the shim's own use. */
 };
+#endif
 
 /* A job in a GPU's queue. Its place in the queue, counted from the start, is its ticket. */
 struct hal_queued_job {
@@ -122,13 +128,15 @@ struct hal_migrant {
 
 /* The counters of one launch. They start at zero. */
 struct hal_counters {
-    hal_u64 reports_reserved;
-    hal_u64 reports_size; /* In bytes. */
-    hal_u64 segments;     /* Run by warps. */
+    hal_u64 segments; /* Run by warps. */
     hal_u64 lane_segments;
     hal_u64 fuel;
-    hal_u64 jobs_started;
-    hal_u64 stragglers;
+    hal_u32 reports_reserved;
+    hal_u32 reports_size; /* In bytes. */
+    hal_u32 pages_asked;
+    hal_u32 jobs_started;
+    hal_u32 stragglers;
+    hal_u32 ticks; /* The longest that a warp ran, unless the scheduler is the pool. */
 };
 
 /* The bytes that a context's state takes in `hal_launch.contexts`. All zeros is a free context. */
@@ -162,12 +170,12 @@ struct hal_launch {
     hal_u64 window_size;
     hal_u64 logs;
     hal_u64 queue;
-    hal_u64 queue_head; /* Points to the next ticket, which may be ahead of the tail. */
+    hal_u64 queue_head; /* Points to the low 32 bits of the next ticket, which may pass the tail. */
     hal_u64 queue_tail;
     hal_u64 counters;
     hal_u64 reports;
     hal_u64 reports_capacity;
-    hal_u64 slice_nanoseconds;
+    hal_u64 slice_ticks; /* Nanoseconds, where the device has a clock. */
     /* Up to `straggler_quota` jobs that have used more than this much fuel are given back. */
     hal_u64 straggler_fuel;
     hal_u32 straggler_quota;

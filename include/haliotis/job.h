@@ -6,7 +6,11 @@
 #define HALIOTIS_JOB_H
 
 typedef unsigned int hal_u32;
+#ifdef HAL_OPENCL
+typedef unsigned long hal_u64;
+#else
 typedef unsigned long long hal_u64;
+#endif
 
 /* The guest's stack grows down from this address. Read-only data, data and the heap lie above. */
 #define HAL_STACK_TOP 0x40000000u

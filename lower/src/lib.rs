@@ -1,7 +1,8 @@
 //! Turns a linked guest module into resumable segments of portable C-family source.
 //!
 //! The passes, in the order that data flows: `module` reads the sections, `translate` builds a
-//! typed control-flow graph for each function, `tasklets` inlines the small ones, `proofs` finds
+//! typed control-flow graph for each function, with the calls that `replacements` redirects,
+//! `tasklets` inlines the small ones, `proofs` finds
 //! the accesses that need no check, `fuel` fixes the costs, `checks` groups the other accesses,
 //! `profile` counts or inlines what is hot, `rare_calls` frees loops of their calls, `yields` settles
 //! the yield points, `segments` keeps live values across them, `resume` lets loops stop at the end
@@ -23,6 +24,7 @@ mod preloads;
 mod profile;
 mod proofs;
 mod rare_calls;
+mod replacements;
 mod resume;
 mod segments;
 mod sites;
@@ -109,7 +111,8 @@ pub enum Error {
     ForeignProfile,
 }
 
-/// Lowers a wasm64 module that was linked with the guest libc.
+/// Lowers a wasm64 module that was linked with the guest libc, or a wasm32 one that was linked with
+/// the guest crate.
 pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
     let module = module::Module::read(bytes)?;
     let mut sites = sites::Sites::new(&module)?;

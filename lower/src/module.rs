@@ -1,6 +1,7 @@
 //! Reads the sections of a linked module.
 
 use crate::ir::{STACK_TOP, Type};
+use crate::replacements::demangled;
 use crate::{Error, Image};
 use std::collections::HashMap;
 use wasmparser::{
@@ -17,6 +18,10 @@ pub(crate) struct Module<'a> {
     /// Imported functions first, as the module numbers them.
     pub functions: Vec<Declaration<'a>>,
     pub entry: usize,
+    /// The exported functions.
+    pub exports: Vec<(&'a str, usize)>,
+    /// C guests have 64-bit addresses, and Rust guests 32-bit ones.
+    pub has_wide_addresses: bool,
     pub table: Vec<Option<usize>>,
     pub globals: Vec<Global>,
     pub image: Image,
@@ -25,13 +30,14 @@ pub(crate) struct Module<'a> {
     pub custom_sections: HashMap<&'a str, &'a [u8]>,
 }
 
+#[derive(PartialEq)]
 pub(crate) struct Signature {
     pub parameters: Vec<Type>,
     pub result: Option<Type>,
 }
 
 pub(crate) struct Declaration<'a> {
-    pub name: &'a str,
+    pub name: String,
     pub signature: usize,
     /// An import has no body.
     pub body: Option<FunctionBody<'a>>,
@@ -41,6 +47,13 @@ pub(crate) struct Declaration<'a> {
 pub(crate) enum Global {
     StackPointer,
     Constant(Type, u64),
+}
+
+/// What a function does with the stack pointer.
+#[derive(Default)]
+pub(crate) struct StackUse {
+    pub reads: bool,
+    pub writes: bool,
 }
 
 impl<'a> Module<'a> {
@@ -76,9 +89,7 @@ impl<'a> Module<'a> {
                 }
                 Payload::MemorySection(memories) => {
                     for memory in memories {
-                        if !memory?.memory64 {
-                            return Err(unsupported("32-bit addresses"));
-                        }
+                        module.has_wide_addresses = memory?.memory64;
                     }
                 }
                 Payload::GlobalSection(globals) => {
@@ -100,6 +111,9 @@ impl<'a> Module<'a> {
                         let export = export?;
                         match (export.name, export.kind) {
                             ("_start", ExternalKind::Func) => entry = Some(export.index as usize),
+                            (name, ExternalKind::Func) => {
+                                module.exports.push((name, export.index as usize))
+                            }
                             ("__heap_base", ExternalKind::Global) => {
                                 heap_base = Some(module.globals[export.index as usize]);
                             }
@@ -166,9 +180,25 @@ impl<'a> Module<'a> {
         Ok(module)
     }
 
+    pub(crate) fn stack_use(&self, function: &Declaration) -> Result<StackUse, Error> {
+        let is_stack = |index: u32| matches!(self.globals[index as usize], Global::StackPointer);
+        let mut found = StackUse::default();
+        let Some(body) = &function.body else {
+            return Ok(found);
+        };
+        for operator in body.get_operators_reader()? {
+            match operator? {
+                Operator::GlobalGet { global_index } => found.reads |= is_stack(global_index),
+                Operator::GlobalSet { global_index } => found.writes |= is_stack(global_index),
+                _ => {}
+            }
+        }
+        Ok(found)
+    }
+
     fn declare(&mut self, name: &'a str, signature: u32) {
         self.functions.push(Declaration {
-            name,
+            name: name.to_owned(),
             signature: signature as usize,
             body: None,
         });
@@ -185,7 +215,9 @@ impl<'a> Module<'a> {
                     let naming = naming?;
                     // An import keeps the name that it is imported by.
                     match self.functions.get_mut(naming.index as usize) {
-                        Some(function) if function.body.is_some() => function.name = naming.name,
+                        Some(function) if function.body.is_some() => {
+                            function.name = demangled(naming.name)
+                        }
                         _ => {}
                     }
                 }

@@ -55,8 +55,9 @@ operations! {
         2 -> F64: F64Add F64Sub F64Mul F64Div F64Min F64Max F64Copysign;
     }
     own {
-        I32: I32Select FuelSpent;
-        I64: I64Select;
+        // A guest in C converts as x86-64 does, and one in Rust clamps.
+        I32: I32Select FuelSpent I32ClampF64S I32ClampF64U;
+        I64: I64Select I64ClampF64S I64ClampF64U;
         // `Observed` returns its operand, whose bits or sign are about to matter.
         F32: F32Select F32Fma F32Observed;
         F64: F64Select F64Fma F64Observed;

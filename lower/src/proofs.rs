@@ -6,12 +6,16 @@
 //! variables that point into it are out of the guest's reach.
 
 use crate::Image;
-use crate::ir::{Access, BlockId, Expression, Function, Primitive, STACK_TOP, Statement, Variable};
+use crate::ir::{
+    Access, BlockId, Expression, Function, Primitive, STACK_TOP, Statement, Type, Variable,
+};
 use crate::operations::Operation;
 use std::collections::BTreeMap;
 
 /// The stack pointer is always a multiple of this.
 const STACK_ALIGNMENT: i64 = 16;
+/// Within this distance of the stack pointer, an address fits 32 bits.
+const NARROW_REACH: i64 = 1 << 28;
 
 pub(crate) fn prove(function: &mut Function, image: &Image, careful: bool) {
     let mut facts_in: Vec<Option<Facts>> = vec![None; function.blocks.len()];
@@ -35,14 +39,23 @@ pub(crate) fn prove(function: &mut Function, image: &Image, careful: bool) {
             }
         }
     }
+    let widened = |variable: Variable| match function.variables[variable] {
+        Type::I32 => Expression::Variable(variable).apply(Operation::I64ExtendI32U),
+        _ => Expression::Variable(variable),
+    };
     for (index, (block, facts)) in function.blocks.iter_mut().zip(facts_in).enumerate() {
         let mut facts = facts.unwrap_or_default();
         for (position, statement) in block.statements.iter_mut().enumerate() {
             match statement {
-                Statement::Load(_, access) => settle(access, &facts, 0, image, careful),
-                Statement::Store(access, _) => {
-                    settle(access, &facts, image.read_only_size, image, careful)
-                }
+                Statement::Load(_, access) => settle(access, &facts, 0, image, careful, widened),
+                Statement::Store(access, _) => settle(
+                    access,
+                    &facts,
+                    image.read_only_size,
+                    image,
+                    careful,
+                    widened,
+                ),
                 Statement::Primitive {
                     primitive: primitive @ Primitive::SetStack,
                     arguments,
@@ -138,24 +151,36 @@ impl Facts {
             Expression::Apply(operation, operands) => (operation, operands),
             _ => return None,
         };
-        let [left, Expression::Constant(_, right)] = operands.as_slice() else {
-            return None;
+        let (left, right) = match operands[..] {
+            [ref left] => (left, 0),
+            [ref left, Expression::Constant(Type::I32, right)] => (left, right as i32),
+            [ref left, Expression::Constant(_, right)] => (left, i32::try_from(right as i64).ok()?),
+            _ => return None,
         };
-        let right = i64::from(i32::try_from(*right as i64).ok()?);
-        let (variable, offset) = self.split(left)?;
-        let disjoint = (0..STACK_ALIGNMENT).contains(&right)
-            && (self.0[&variable].offset + offset) & right == 0;
-        match operation {
-            Operation::I64Add => Some((variable, offset + right)),
-            Operation::I64Sub => Some((variable, offset - right)),
-            Operation::I64Or if disjoint => Some((variable, offset + right)),
-            _ => None,
-        }
+        let ((variable, offset), right) = (self.split(left)?, i64::from(right));
+        let distance = self.0[&variable].offset;
+        let disjoint = (0..STACK_ALIGNMENT).contains(&right) && (distance + offset) & right == 0;
+        let offset = match operation {
+            Operation::I64Add | Operation::I32Add => offset + right,
+            Operation::I64Sub | Operation::I32Sub => offset - right,
+            Operation::I64Or | Operation::I32Or if disjoint => offset + right,
+            Operation::I32WrapI64 | Operation::I64ExtendI32U => offset,
+            _ => return None,
+        };
+        let is_exact = operation.result() == Type::I64 || (distance + offset).abs() < NARROW_REACH;
+        is_exact.then_some((variable, offset))
     }
 }
 
 /// `static_start` is where the static data that this access may touch begins.
-fn settle(access: &mut Access, facts: &Facts, static_start: u32, image: &Image, careful: bool) {
+fn settle(
+    access: &mut Access,
+    facts: &Facts,
+    static_start: u32,
+    image: &Image,
+    careful: bool,
+    widened: impl Fn(Variable) -> Expression,
+) {
     let size = i64::from(access.size);
     if let Expression::Constant(_, address) = access.address {
         let offset = address
@@ -179,7 +204,7 @@ fn settle(access: &mut Access, facts: &Facts, static_start: u32, image: &Image, 
         if pointer.covers(offset, size) {
             if (pointer.offset + offset) % size == 0 {
                 let excess = pointer.offset.rem_euclid(8);
-                let address = Expression::Variable(variable).displaced(-excess);
+                let address = widened(variable).displaced(-excess);
                 *access = Access {
                     address,
                     offset: offset + excess,

@@ -2,6 +2,7 @@
 
 use crate::ir::SiteId;
 use crate::module::Module;
+use crate::replacements::demangled;
 use crate::{Error, Site};
 use gimli::{EndianSlice, LittleEndian};
 use std::collections::HashMap;
@@ -42,7 +43,7 @@ impl<'a> Sites<'a> {
         while let Some(frame) = found.next()? {
             let name = frame
                 .function
-                .map(|name| name.name.to_string_lossy().into_owned());
+                .map(|name| demangled(&name.name.to_string_lossy()));
             let position = frame
                 .location
                 .and_then(|place| Some((place.file?.to_owned(), place.line?)));
@@ -63,7 +64,7 @@ impl<'a> Sites<'a> {
             .fold(None, |caller, (function, position)| {
                 Some(self.number(Site {
                     function,
-                    position,
+                    position: position.filter(|(file, _)| !is_rust_library(file)),
                     caller,
                 }))
             }))
@@ -100,6 +101,12 @@ impl<'a> Sites<'a> {
             (self.sites.len() - 1) as SiteId
         })
     }
+}
+
+/// Rust's standard library counts as the libc does, though it has lines.
+fn is_rust_library(file: &str) -> bool {
+    let places = ["/rustc/", "/rust/deps/", "/rustlib/src/"];
+    file.ends_with(".rs") && places.iter().any(|place| file.contains(place))
 }
 
 /// Clang names `main` after its parameters.

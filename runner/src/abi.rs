@@ -140,13 +140,15 @@ pub struct hal_migrant {
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct hal_counters {
-    pub reports_reserved: hal_u64,
-    pub reports_size: hal_u64,
     pub segments: hal_u64,
     pub lane_segments: hal_u64,
     pub fuel: hal_u64,
-    pub jobs_started: hal_u64,
-    pub stragglers: hal_u64,
+    pub reports_reserved: hal_u32,
+    pub reports_size: hal_u32,
+    pub pages_asked: hal_u32,
+    pub jobs_started: hal_u32,
+    pub stragglers: hal_u32,
+    pub ticks: hal_u32,
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
@@ -175,7 +177,7 @@ pub struct hal_launch {
     pub counters: hal_u64,
     pub reports: hal_u64,
     pub reports_capacity: hal_u64,
-    pub slice_nanoseconds: hal_u64,
+    pub slice_ticks: hal_u64,
     pub straggler_fuel: hal_u64,
     pub straggler_quota: hal_u32,
     pub resting_lanes: hal_u32,

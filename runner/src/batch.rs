@@ -7,7 +7,7 @@ use crate::governor::{Dashboard, Flywheel};
 use crate::job::{Region, Task};
 use crate::queue::Queue;
 use crate::reorder::Reorder;
-use crate::{Device, Error, Job, JobResult, Processor, Scheduler, Settings, cuda, feed};
+use crate::{Device, Error, Job, JobResult, Processor, Scheduler, Settings, feed, gpu};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 use std::num::NonZero;
 use std::sync::Arc;
@@ -58,7 +58,8 @@ pub struct DeviceStatistics {
     pub scheduler: Scheduler,
     /// How many jobs it held at once.
     pub contexts: usize,
-    /// The mean number of a warp's 32 lanes that ran a segment.
+    /// The lanes of a warp, and the mean number of them that ran a segment.
+    pub lanes: u32,
     pub active_lanes: f64,
     pub launches: u64,
     pub busy: Duration,
@@ -87,7 +88,7 @@ pub(crate) struct Batch<'a> {
     pub finished_on_cpu: AtomicU64,
     /// How many jobs have held a core for a long time, and still do.
     pub long_jobs: AtomicUsize,
-    /// Set once a GPU is being started.
+    /// Set once a GPU has been opened.
     pub gpu_works: AtomicBool,
 }
 
@@ -183,10 +184,10 @@ impl Program {
         let batch = Batch::new(self, settings)?;
         let (events, inbox) = crossbeam_channel::bounded(2 * batch.workers);
         feed::start(groups, feeders, &batch, &events);
-        if !matches!(settings.device, Device::Cuda(_)) {
+        if matches!(settings.device, Device::Auto | Device::Cpu) {
             batch.queue.open_to_cpu();
         }
-        let named_gpus = cuda::named(&batch)?;
+        let named_gpus = gpu::named(&batch)?;
         thread::scope(|scope| {
             let (batch, events) = (&batch, &events);
             let mut threads = Vec::new();
@@ -196,13 +197,12 @@ impl Program {
             }
             for gpu in named_gpus {
                 threads
-                    .push(scope.spawn(move || guarded(events, || cuda::work(batch, gpu, events))));
+                    .push(scope.spawn(move || guarded(events, || gpu::work(batch, gpu, events))));
             }
             if settings.device == Device::Auto {
-                threads
-                    .push(scope.spawn(move || {
-                        guarded(events, || cuda::join_if_worthwhile(batch, events))
-                    }));
+                threads.push(
+                    scope.spawn(move || guarded(events, || gpu::join_if_worthwhile(batch, events))),
+                );
             }
             let _closer = Closer(&batch.queue);
             batch.collect(
@@ -222,7 +222,7 @@ impl Program {
         console: Console,
     ) -> Result<Option<JobResult>, Error> {
         let batch = Batch::new(self, settings)?;
-        cuda::named(&batch)?;
+        gpu::named(&batch)?;
         if let Some(reason) = job.obstacle() {
             return Ok(Some(JobResult::unreadable(job, reason)));
         }

@@ -70,6 +70,8 @@ pub enum Target {
     Cubin(String),
     /// Modules of text, each ending in a NUL, that the driver compiles and links.
     Ptx,
+    /// OpenCL C, which the driver compiles.
+    Opencl,
 }
 
 impl Bundle {

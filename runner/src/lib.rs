@@ -11,11 +11,12 @@ mod batch;
 #[doc(hidden)]
 pub mod bundle;
 mod cpu;
-mod cuda;
 mod feed;
 mod files;
 #[doc(hidden)]
 pub mod governor;
+mod gpu;
+mod heap;
 mod job;
 mod migrant;
 mod queue;
@@ -26,7 +27,11 @@ mod wire;
 
 pub use batch::{DeviceStatistics, Finished, Next, Program, Statistics};
 pub use cpu::Console;
-pub use cuda::{Gpu, gpus};
+pub use gpu::{Gpu, gpus};
+#[doc(hidden)]
+pub use gpu::{OpenclDevice, Warps, opencl_devices};
+#[doc(hidden)]
+pub use heap::Heap;
 pub use job::{File, INPUT_LIMIT, Job};
 #[doc(hidden)]
 pub use reorder::Reorder;

@@ -1,7 +1,7 @@
 //! What a job leaves behind, and how that is put together from its output log.
 
 use crate::job::{Region, Task, normalised};
-use crate::{Job, abi, files};
+use crate::{Heap, Job, abi, files};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -34,6 +34,9 @@ pub struct JobResult {
     pub out_of_memory: bool,
     /// For a job that did not exit, its innermost frames outside the libc, innermost first.
     pub backtrace: Vec<Frame>,
+    /// It is there if the settings keep heaps and the CPU ran the job.
+    #[doc(hidden)]
+    pub heap: Option<Box<Heap>>,
 }
 
 /// How a job ended.
@@ -60,6 +63,7 @@ pub enum Outcome {
 pub enum Processor {
     Cpu,
     Cuda(usize),
+    Opencl(usize),
 }
 
 /// A place in the program's source.
@@ -109,6 +113,7 @@ impl fmt::Display for Processor {
         match self {
             Self::Cpu => formatter.write_str("cpu"),
             Self::Cuda(ordinal) => write!(formatter, "cuda:{ordinal}"),
+            Self::Opencl(ordinal) => write!(formatter, "opencl:{ordinal}"),
         }
     }
 }
@@ -176,6 +181,7 @@ impl JobResult {
             peak_memory: u64::from(report.heap_end) + u64::from(report.stack_low.unsigned_abs()),
             out_of_memory: report.out_of_memory != 0,
             backtrace: Vec::new(),
+            heap: None,
         }
     }
 
@@ -197,6 +203,7 @@ impl JobResult {
             peak_memory: 0,
             out_of_memory: false,
             backtrace: Vec::new(),
+            heap: None,
         }
     }
 

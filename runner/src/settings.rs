@@ -34,11 +34,15 @@ pub struct Settings {
     pub max_power: Option<f64>,
     /// A folder in which to remember what suited each program on each kind of GPU.
     pub gear_memory: Option<PathBuf>,
-    /// These two are shared with `cargo haliotis`, and not a public API.
+    /// A folder in which to keep what OpenCL drivers have compiled.
+    pub program_cache: Option<PathBuf>,
+    /// These three are shared with `cargo haliotis`, and not a public API.
     #[doc(hidden)]
     pub gear: Option<Gear>,
     #[doc(hidden)]
     pub dashboard: Option<Arc<Dashboard>>,
+    #[doc(hidden)]
+    pub keeps_heaps: bool,
 }
 
 /// Where jobs run.
@@ -50,6 +54,8 @@ pub enum Device {
     Cpu,
     /// One GPU, or all of them.
     Cuda(Option<usize>),
+    /// One of OpenCL's devices; or all its GPUs, or its first other device if it has none.
+    Opencl(Option<usize>),
 }
 
 /// How a GPU fills its warps. It never changes a result.
@@ -109,8 +115,10 @@ impl Default for Settings {
             max_temperature: None,
             max_power: None,
             gear_memory: None,
+            program_cache: None,
             gear: None,
             dashboard: None,
+            keeps_heaps: false,
         }
     }
 }

@@ -39,7 +39,7 @@ on_the_wire! {
     hal_file: 3 and 2,
     hal_queued_job: 2 and 0,
     hal_report: 2 and 6,
-    hal_counters: 7 and 0,
+    hal_counters: 3 and 6,
     hal_shape: 0 and 6,
     hal_migrant: 8 and 8,
     hal_launch: 18 and 18,

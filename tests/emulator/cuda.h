@@ -79,7 +79,7 @@ ATOMIC(Max, max(old, value))
 #define __syncthreads() meet(BARRIER, 0)
 #define __nanosleep(time) meet(__LINE__, 0)
 
-#define HALIOTIS_DEVICE_PTX_CUH
+#define HALIOTIS_CUDA_PTX_CUH
 
 HAL_INLINE hal_u64 hal_advance(hal_u64 base, hal_i32 count, hal_i32 size) {
     return base + (hal_i64)count * size;
@@ -93,14 +93,15 @@ template <int size, int offset> HAL_INLINE void *hal_place(hal_u64 pointer, hal_
     return (void *)address;
 }
 
-template <int size, int offset> HAL_INLINE hal_u64 hal_read(hal_u64 pointer, hal_i32 interleaving) {
+template <int size, int offset>
+HAL_INLINE hal_u64 hal_read_as(hal_u64 pointer, hal_i32 interleaving) {
     hal_u64 value = 0;
     __builtin_memcpy(&value, hal_place<size, offset>(pointer, interleaving), size);
     return value;
 }
 
 template <int size, int offset>
-HAL_INLINE void hal_write(hal_u64 pointer, hal_i32 interleaving, hal_u64 value) {
+HAL_INLINE void hal_write_as(hal_u64 pointer, hal_i32 interleaving, hal_u64 value) {
     __builtin_memcpy(hal_place<size, offset>(pointer, interleaving), &value, size);
 }
 

@@ -11,7 +11,7 @@ use super::sources::Sources;
 use crate::context::{Context, Tool, find_nvcc};
 
 const KERNELS: &str = "kernels.cu";
-const PROGRAM: &str = "program.cu";
+const PROGRAM: &str = "device_program.h";
 
 /// The oldest architecture that nvcc 13 builds for.
 const PORTABLE: &str = "compute_75";

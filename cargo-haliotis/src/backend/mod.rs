@@ -2,6 +2,7 @@
 
 mod cuda;
 mod host;
+mod opencl;
 mod sources;
 
 use std::collections::HashMap;
@@ -17,8 +18,9 @@ use sources::Sources;
 pub struct Request<'a> {
     /// The program's default `argv[0]`.
     pub name: String,
-    /// `None` builds for the CPU only. An empty list asks for portable PTX.
+    /// `None` leaves CUDA out. An empty list asks for portable PTX.
     pub cuda: Option<Vec<String>>,
+    pub opencl: bool,
     pub careful: bool,
     pub profile: Profile<'a>,
 }
@@ -43,6 +45,7 @@ pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Co
     if let Some(architectures) = &request.cuda {
         code.extend(cuda::compile(&sources, architectures, context)?);
     }
+    code.extend(request.opencl.then(|| opencl::join(&sources)));
     let sources = sources
         .files()
         .map(|(name, text)| (name.to_owned(), text.to_owned()))

@@ -18,10 +18,11 @@ macro_rules! runtime {
 const RUNTIME: &[(&str, &str)] = runtime! {
     "include": "haliotis/job.h" "haliotis/context.h";
     "runtime-cu": "unit.h" "operations.h" "host_state.h" "host_unit.h" "host_shim.c";
-    "runtime-cu": "device_ptx.cuh" "device_state.cuh" "device_memory.cuh" "device_unit.cuh";
-    "runtime-cu": "device_reports.cuh" "device_jobs.cuh" "device_lanes.cuh" "kernels.cu";
-    "runtime-cu": "schedulers.cuh" "scheduler_lockstep.cuh" "scheduler_pool.cuh";
-    "runtime-cu": "scheduler_single.cuh" "program.cu";
+    "runtime-cu": "device_context.h" "device_state.h" "device_memory.h" "device_unit.h";
+    "runtime-cu": "device_reports.h" "device_jobs.h" "device_lanes.h" "device_program.h";
+    "runtime-cu": "cuda_platform.cuh" "cuda_ptx.cuh" "kernels.cu" "schedulers.cuh";
+    "runtime-cu": "scheduler_lockstep.cuh" "scheduler_pool.cuh" "scheduler_single.cuh";
+    "runtime-cu": "opencl_platform.cl" "opencl_ptx.cl" "opencl_kernel.cl";
 };
 
 #[derive(Default)]
@@ -73,7 +74,8 @@ impl<'a> Sources<'a> {
         flags: &[&str],
         make: impl FnOnce(&(dyn Fn() -> Command + Sync), &Path) -> Result<()>,
     ) -> Result<Vec<u8>> {
-        let texts = self.files().map(|(_, text)| text);
+        let compiled = self.files().filter(|(name, _)| !name.ends_with(".cl"));
+        let texts = compiled.map(|(_, text)| text);
         let key = Key::new("code")
             .with(&tool.identity)
             .with_all(flags)

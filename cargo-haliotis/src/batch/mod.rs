@@ -11,6 +11,7 @@ macro_rules! say {
 
 mod dyno;
 mod halt;
+mod heap_dump;
 mod merge;
 mod options;
 mod outputs;
@@ -39,6 +40,7 @@ use signal_hook::consts::SIGPIPE;
 
 use crate::commands::RUNNER_FAILED;
 use halt::Counted;
+use heap_dump::Dump;
 use outputs::{Brief, Outputs};
 pub use plan::Plan;
 use plan::Work;
@@ -143,7 +145,11 @@ fn run_batch(
         options.reads_stdin(),
     );
     let (mut next, mut is_broken) = (Next::Continue, false);
-    let statistics = program.run_groups(settings, jobs, |results| {
+    let mut dump = None;
+    let statistics = program.run_groups(settings, jobs, |mut results| {
+        if let Some((_, result)) = results.first_mut() {
+            dump = Dump::take(result);
+        }
         outputs.accept(results).inspect_err(|_| is_broken = true)?;
         view.update(outputs.tally.failed);
         if let Some(halt) = options.halt.filter(|_| next == Next::Continue) {
@@ -183,6 +189,9 @@ fn run_batch(
         }
     }
     summary::print_failures(&tally);
+    if let Some((dump, shown)) = dump.zip(options.dump_heap) {
+        dump.print(shown)?;
+    }
     conclude(plan, &tally, &statistics, started);
     if options.stats {
         summary::print_readings(&start, &dashboard.odometer());
@@ -240,7 +249,8 @@ fn run_alone(
             Ok(())
         })?;
     }
-    let result = result.context("the job gave no result")?;
+    let mut result = result.context("the job gave no result")?;
+    let dump = Dump::take(&mut result);
     let (brief, backtrace) = (Brief::of(&result, None), result.backtrace.clone());
     outputs.accept(vec![(0, Box::new(result))])?;
     outputs.finish(None)?;
@@ -253,6 +263,9 @@ fn run_alone(
         // Where a shell would say "Segmentation fault".
         say!("{}: {failure}", program.name());
         summary::print_backtrace(&backtrace);
+    }
+    if let Some((dump, shown)) = dump.zip(options.dump_heap) {
+        dump.print(shown)?;
     }
     conclude(plan, &outputs.tally, &statistics, started);
     Ok(if brief.status == 0 && outputs.tally.failed > 0 {

@@ -126,8 +126,11 @@ pub(super) struct Options {
     /// Report jobs per second, gears, active lanes, replays and power
     #[arg(long, help_heading = "Output")]
     pub stats: bool,
+    /// Run one job on the CPU, and show its heap as it ended, with this much of each live block
+    #[arg(long, value_name = "SIZE", num_args = 0..=1, require_equals = true, default_missing_value = "256", value_parser = size, conflicts_with_all = ["merge", "dyno", "resume"], help_heading = "Output")]
+    pub dump_heap: Option<u64>,
 
-    /// auto, cpu, cuda or cuda:N
+    /// auto, cpu, cuda, cuda:N, opencl or opencl:N
     #[arg(long, default_value = "auto", value_parser = device, help_heading = "Devices")]
     pub device: Device,
     /// How a GPU fills its warps: auto, single, lockstep or pool
@@ -206,6 +209,12 @@ impl Options {
         ensure!(
             !self.resume || self.keeps_record(),
             "there is nothing to resume from; name a source of jobs, and `--results FILE`, `--out-dir`, `--save` or `--joblog`"
+        );
+        ensure!(
+            self.dump_heap.is_none()
+                || self.is_lone()
+                || self.only().count(u64::MAX, Shard::WHOLE) == 1,
+            "`--dump-heap` shows the heap of one job; choose it with `--only N`"
         );
         ensure!(
             self.joblog.is_none() || self.joblog != self.results,
@@ -358,13 +367,15 @@ fn scheduler(text: &str) -> Result<Scheduler, String> {
 }
 
 fn device(text: &str) -> Result<Device, String> {
-    match text {
-        "auto" => Ok(Device::Auto),
-        "cpu" => Ok(Device::Cpu),
-        "cuda" => Ok(Device::Cuda(None)),
-        _ => match text.strip_prefix("cuda:").map(str::parse) {
-            Some(Ok(ordinal)) => Ok(Device::Cuda(Some(ordinal))),
-            _ => Err("the devices are auto, cpu, cuda and cuda:N".to_owned()),
-        },
+    let (name, ordinal) = match text.split_once(':') {
+        Some((name, ordinal)) => (name, ordinal.parse().map(Some)),
+        None => (text, Ok(None)),
+    };
+    match (name, ordinal) {
+        ("auto", Ok(None)) => Ok(Device::Auto),
+        ("cpu", Ok(None)) => Ok(Device::Cpu),
+        ("cuda", Ok(ordinal)) => Ok(Device::Cuda(ordinal)),
+        ("opencl", Ok(ordinal)) => Ok(Device::Opencl(ordinal)),
+        _ => Err("the devices are auto, cpu, cuda, cuda:N, opencl and opencl:N".to_owned()),
     }
 }

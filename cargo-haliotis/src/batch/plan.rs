@@ -130,7 +130,14 @@ fn settings(options: &Options) -> Result<Settings> {
     settings.max_temperature = options.max_temp;
     settings.max_power = options.max_power;
     settings.gear = options.gear;
-    settings.gear_memory = Cache::open().ok().map(|cache| cache.root().join("gears"));
+    if let Ok(cache) = Cache::open() {
+        settings.gear_memory = Some(cache.root().join("gears"));
+        settings.program_cache = Some(cache.opencl_programs());
+    }
+    if options.dump_heap.is_some() {
+        // A job leaves the same heap on every device.
+        (settings.device, settings.keeps_heaps) = (Device::Cpu, true);
+    }
     settings.check()?;
     let is_limited = options.max_temp.or(options.max_power).is_some();
     if is_limited && options.device == Device::Cpu {

@@ -66,7 +66,7 @@ pub(super) fn print_failures(tally: &Tally) {
         .find(|(_, (_, example))| tally.failed > 1 && !example.backtrace.is_empty())
     {
         say!(
-            "hint: `--only {}`, in place of any option that writes files, runs that job alone and prints its backtrace",
+            "hint: `--only {}`, in place of any option that writes files, runs that job alone and prints its backtrace; `--dump-heap` adds its heap",
             example.job
         );
     }
@@ -119,11 +119,12 @@ pub(super) fn print_statistics(tally: &Tally, statistics: &Statistics, elapsed: 
     for gpu in &statistics.gpus {
         let device = gpu.device;
         say!(
-            "{device}: {}, {}, {} contexts, {:.1} of 32 lanes active",
+            "{device}: {}, {}, {} contexts, {:.1} of {} lanes active",
             gpu.name,
             gpu.scheduler,
             HumanCount(gpu.contexts as u64),
-            gpu.active_lanes
+            gpu.active_lanes,
+            gpu.lanes
         );
         let longest = gpu.longest_launch.as_millis();
         say!(

@@ -85,6 +85,7 @@ impl Built {
         let counting = Request {
             name: project.name.clone(),
             cuda: None,
+            opencl: false,
             careful: project.settings.careful,
             profile: Profile::Record,
         };
@@ -96,6 +97,7 @@ impl Built {
         let counts = counts.transpose()?;
         let request = Request {
             cuda,
+            opencl: project.settings.target.contains(&Target::Opencl),
             profile: counts.as_deref().map_or(Profile::None, Profile::Use),
             ..counting
         };
@@ -155,10 +157,6 @@ pub fn emit_guest(project: &Project, guest: &Guest) -> Result<()> {
 /// The GPUs to build for, as [`Request::cuda`] takes them.
 fn architectures(settings: &Settings, context: &Context) -> Result<Option<Vec<String>>> {
     let Settings { target, arch, .. } = settings;
-    ensure!(
-        !target.contains(&Target::Opencl),
-        "this version cannot build for opencl; choose among cpu and cuda"
-    );
     if !target.is_empty() && !target.contains(&Target::Cuda) {
         return Ok(None);
     }
@@ -193,7 +191,7 @@ pub fn gpu_architectures(arch: &[String]) -> Result<Vec<String>> {
 }
 
 fn describe(cuda: Option<&[String]>, settings: &Settings) -> String {
-    match (cuda, settings.arch.is_empty()) {
+    let others = match (cuda, settings.arch.is_empty()) {
         (None, _) if settings.target.is_empty() => {
             "cpu (nvcc is not installed; see `cargo haliotis doctor`)".into()
         }
@@ -202,6 +200,10 @@ fn describe(cuda: Option<&[String]>, settings: &Settings) -> String {
         (Some([]), false) => "cpu and cuda (portable PTX)".into(),
         (Some(names), true) => format!("cpu and cuda ({}, the local GPU)", names.join(", ")),
         (Some(names), false) => format!("cpu and cuda ({})", names.join(", ")),
+    };
+    match settings.target.contains(&Target::Opencl) {
+        true => others.replace(" and", ",") + " and opencl",
+        false => others,
     }
 }
 

@@ -1,12 +1,14 @@
 //! `cargo haliotis doctor`: what is installed or missing, with the command that mends it.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
+use haliotis_runner::Warps;
 
 use super::print;
 use crate::backend;
-use crate::context::{self, Cache, Key, Tool};
+use crate::context::{self, Cache, Key, RUST_TARGET, RustToolchain, Tool};
 
 pub fn doctor() -> Result<ExitCode> {
     let cache = Cache::open()?;
@@ -35,6 +37,12 @@ pub fn doctor() -> Result<ExitCode> {
         context::find_nvcc(&cache).map(describe),
     ) & show("g++", "nvcc", on_path("g++"));
     show("gcc", "`verify`", on_path("gcc"));
+    let rust = RustToolchain::find(Path::new("."));
+    show(
+        "rust",
+        "Rust programs",
+        rust.map(|rust| format!("{}, with {RUST_TARGET}", rust.version())),
+    );
     let architectures = backend::local_architectures();
     let gpu = if architectures.is_empty() {
         Err(anyhow!(
@@ -44,6 +52,7 @@ pub fn doctor() -> Result<ExitCode> {
         Ok(architectures.join(", "))
     };
     let gpu_runs = show("gpu", "GPU runs", gpu);
+    show_opencl();
 
     let verdict = match (can_build, gpu_builds, gpu_runs) {
         (false, ..) => "this machine cannot build runners yet",
@@ -57,6 +66,30 @@ pub fn doctor() -> Result<ExitCode> {
     } else {
         ExitCode::FAILURE
     })
+}
+
+fn show_opencl() {
+    let devices = haliotis_runner::opencl_devices().unwrap_or_else(|reason| {
+        let error =
+            anyhow!("{reason}; install your GPU's OpenCL driver, or `pocl-opencl-icd` for the CPU");
+        show("opencl", "`--device opencl`", Err(error));
+        Vec::new()
+    });
+    for device in devices {
+        let (name, platform, lacks) = (&device.name, &device.platform, &device.lacks);
+        let traits = match device.warps {
+            _ if !lacks.is_empty() => format!("which lacks {}", lacks.join(", and ")),
+            _ if !device.is_gpu => "not a GPU".to_owned(),
+            Warps::Absent => "a GPU without sub-groups, whose lanes drift apart".to_owned(),
+            Warps::SubGroups { .. } => "a GPU with sub-groups".to_owned(),
+            Warps::Ptx(_) => "a GPU with warps".to_owned(),
+        };
+        let verdict = if lacks.is_empty() { "ok" } else { "unfit" };
+        let label = format!("opencl:{}", device.ordinal);
+        print(&format!(
+            "{verdict:9}{label:8} {name} ({platform}), {traits}\n"
+        ));
+    }
 }
 
 fn show(name: &str, needed_by: &str, found: Result<String>) -> bool {

@@ -37,7 +37,7 @@ pub fn carry_out(command: Command) -> ExitCode {
             arch,
             quiet,
         } => (done(retarget::retarget(bundles, &arch, quiet)), 1),
-        Command::New { name } => (done(new::new(&name)), 1),
+        Command::New { name, rust } => (done(new::new(&name, rust)), 1),
         Command::Doctor => (doctor::doctor(), 1),
         Command::Licenses => (Ok(licenses()), 1),
     };
@@ -94,8 +94,13 @@ fn check(options: BuildOptions, format: Format) -> Result<ExitCode> {
     let (project, context) = build::open(options)?;
     let mut guest = Guest::build(&project, &context)?;
     build::emit_guest(&project, &guest)?;
-    guest.try_lowering();
+    if let (Some(_), Some(module)) = (&project.rust, &guest.module) {
+        haliotis_lower::lower(module, Default::default())?;
+    } else {
+        guest.try_lowering();
+    }
     print(&match format {
+        Format::Text if project.rust.is_some() => format!("{} can be built\n", project.name),
         Format::Text => guest.render(Detail::Full, console::colors_enabled()),
         Format::Json => serde_json::to_string_pretty(&guest.report)? + "\n",
     });

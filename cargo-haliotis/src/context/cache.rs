@@ -83,7 +83,7 @@ impl Cache {
         Ok(Self { root })
     }
 
-    /// The default place of the cache, which also holds the nvcc that `make setup` installs.
+    /// The default place of the cache, which also holds the compilers that `make setup` installs.
     pub fn user_folder() -> Option<PathBuf> {
         let caches = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
         Some(std::path::absolute(caches?).ok()?.join("haliotis"))
@@ -91,6 +91,11 @@ impl Cache {
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Where runners keep what OpenCL drivers compile. It is swept with the rest.
+    pub fn opencl_programs(&self) -> PathBuf {
+        self.entries().join("opencl")
     }
 
     /// The folder of `key`, filled by `make` unless it exists.

@@ -2,6 +2,7 @@
 
 mod cache;
 mod progress;
+mod rust;
 mod toolchain;
 
 use std::panic::resume_unwind;
@@ -15,6 +16,7 @@ use anyhow::{Context as _, Result, bail};
 
 pub use cache::{Cache, Key};
 pub use progress::Progress;
+pub use rust::{RUST_TARGET, RustToolchain};
 pub use toolchain::{Tool, Toolchain, find_clang, find_libclang, find_nvcc, find_wasm_ld};
 
 pub struct Context {

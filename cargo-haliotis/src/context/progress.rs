@@ -25,6 +25,10 @@ impl Progress {
         }
     }
 
+    pub fn is_quiet(&self) -> bool {
+        self.quiet
+    }
+
     /// Says what the build is doing, unless it is quiet.
     pub fn status(&self, line: &str) {
         if !self.quiet {

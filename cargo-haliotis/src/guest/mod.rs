@@ -2,6 +2,7 @@
 //!
 //! The steps are [`libc`], [`preprocess`], [`annotate`], [`compile`] and [`link`]. Each is cached
 //! by what goes into it. A fault in the program is never an `Err`: it is an error in the report.
+//! A [`rust`] package takes none of these steps, and has no report.
 
 mod annotate;
 mod compile;
@@ -9,6 +10,7 @@ mod diagnostics;
 mod libc;
 mod link;
 mod preprocess;
+pub mod rust;
 mod tracked;
 
 use std::collections::HashSet;
@@ -44,6 +46,12 @@ type Preprocessed = Result<Product, Rejection>;
 
 impl Guest {
     pub fn build(project: &Project, context: &Context) -> Result<Self> {
+        if let Some(package) = &project.rust {
+            return Ok(Self {
+                module: Some(rust::module(package, &project.settings, context)?),
+                ..Self::default()
+            });
+        }
         let libc = Libc::build(context)?;
         let tracker = Tracker::new(context)?;
         let preprocessed = context.parallel("preprocessing", &project.units, |unit| {

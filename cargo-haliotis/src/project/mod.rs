@@ -2,6 +2,7 @@
 
 mod compile_commands;
 mod flags;
+mod rust;
 mod settings;
 
 use std::collections::HashSet;
@@ -11,12 +12,15 @@ use std::{env, fs};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
+pub use rust::RustPackage;
 use settings::Package;
 pub use settings::{Emit, Settings, Target};
 
 pub struct Project {
     /// The program's `argv[0]`.
     pub name: String,
+    /// A program is either a Rust package or units of C.
+    pub rust: Option<RustPackage>,
     pub units: Vec<Unit>,
     /// The unit that `--main` names.
     pub main: Option<usize>,
@@ -50,6 +54,15 @@ impl Project {
     pub fn resolve(given: Settings) -> Result<Self> {
         let here = env::current_dir().context("the current folder is gone; change to another")?;
         let (settings, package) = with_package_settings(given, &here)?;
+        let has_c = !settings.sources.is_empty() || settings.compile_commands.is_some();
+        let rust = package.as_ref().filter(|_| !has_c);
+        let rust = rust
+            .map(|package| RustPackage::at(&package.folder, &settings))
+            .transpose()?;
+        ensure!(
+            rust.is_some() || (settings.bin.is_none() && settings.features.is_empty()),
+            "--bin and --features are for Rust guests, and this program is C; leave them out"
+        );
         let mut warnings = Vec::new();
         for library in &settings.libraries {
             if !PARTS_OF_LIBC.contains(&library.as_str()) {
@@ -69,7 +82,7 @@ impl Project {
             units.retain(|unit| !unit.real_path().starts_with(&excluded));
         }
         ensure!(
-            !units.is_empty(),
+            !units.is_empty() || rust.is_some(),
             "there is no C source to build; name a .c file or its folder"
         );
         let main = settings
@@ -80,6 +93,7 @@ impl Project {
 
         let name = (settings.name.clone())
             .or_else(|| name_of(settings.output.as_deref()?.file_name()))
+            .or_else(|| Some(rust.as_ref()?.binary.clone()))
             .or_else(|| package.as_ref()?.name.clone())
             .unwrap_or_else(|| name_from_sources(&settings, &units, main));
         let root = package.map(|package| package.folder).unwrap_or_default();
@@ -100,6 +114,7 @@ impl Project {
         );
         Ok(Self {
             name,
+            rust,
             units,
             main,
             output,
@@ -144,7 +159,10 @@ fn with_package_settings(mut given: Settings, here: &Path) -> Result<(Settings, 
         .collect::<Result<Vec<_>>>()?;
     let mut package = Package::around(named.first().map_or(here, PathBuf::as_path))?;
     if let Some(Package {
-        folder, settings, ..
+        folder,
+        settings,
+        is_rust,
+        ..
     }) = &mut package
     {
         let root = fs::canonicalize(here.join(&folder))?;
@@ -152,7 +170,8 @@ fn with_package_settings(mut given: Settings, here: &Path) -> Result<(Settings, 
             if named == [root] {
                 given.sources.clear();
             }
-            if settings.sources.is_empty()
+            if !*is_rust
+                && settings.sources.is_empty()
                 && settings.compile_commands.is_none()
                 && given.compile_commands.is_none()
             {
@@ -222,12 +241,15 @@ fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
     }
     ensure!(
         !sources.is_empty(),
-        "there is no .c file in {}; name the program's sources, or start one with `cargo haliotis new NAME`",
+        "there is no .c file in {}; {}",
         if folder == Path::new(".") {
             "the current folder".into()
         } else {
             folder.display().to_string()
-        }
+        },
+        rust::hint_for(folder).unwrap_or(
+            "name the program's sources, or start one with `cargo haliotis new NAME`".to_owned()
+        )
     );
     Ok(sources)
 }

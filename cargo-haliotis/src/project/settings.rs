@@ -12,7 +12,7 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(next_help_heading = "Build options")]
 pub struct Settings {
-    /// C files and folders [default: those of Cargo.toml, or the current folder]
+    /// C files and folders, or a Rust package [default: those of Cargo.toml, or the current folder]
     #[arg(value_name = "SOURCE", help_heading = "Arguments")]
     pub sources: Vec<PathBuf>,
     /// Where to write the runner [default: target/haliotis/NAME]
@@ -57,6 +57,12 @@ pub struct Settings {
     /// An option that changes what C means, such as -fwrapv or -funsigned-char
     #[arg(short = 'f', value_name = "OPTION")]
     pub dialect: Vec<String>,
+    /// The program to build, in a Rust package that has several
+    #[arg(long, value_name = "NAME")]
+    pub bin: Option<String>,
+    /// The features to turn on in a Rust package
+    #[arg(long, value_delimiter = ',')]
+    pub features: Vec<String>,
     /// The devices to build for [default: cpu, and cuda where nvcc is found]
     #[arg(long, value_enum, value_delimiter = ',')]
     pub target: Vec<Target>,
@@ -88,7 +94,6 @@ pub struct Settings {
 pub enum Target {
     Cpu,
     Cuda,
-    #[value(hide = true)]
     Opencl,
 }
 
@@ -116,8 +121,9 @@ struct Ignored {
     _debug: bool,
 }
 
-/// A Cargo package with a `[package.metadata.haliotis]` table.
+/// A Cargo package with a `[package.metadata.haliotis]` table, or one that is a Rust guest.
 pub struct Package {
+    pub is_rust: bool,
     pub folder: PathBuf,
     pub name: Option<String>,
     pub settings: Settings,
@@ -150,6 +156,8 @@ impl Settings {
             opt_level: later.opt_level.or(self.opt_level),
             libraries: [self.libraries, later.libraries].concat(),
             dialect: [self.dialect, later.dialect].concat(),
+            bin: later.bin.or(self.bin),
+            features: [self.features, later.features].concat(),
             target: replaced(self.target, later.target),
             arch: replaced(self.arch, later.arch),
             careful: self.careful || later.careful,
@@ -204,11 +212,13 @@ impl Settings {
 }
 
 impl Package {
-    /// The package of the nearest Cargo.toml at or above `folder`, if it has our table.
+    /// The package of the nearest Cargo.toml at or above `folder`, if it is one for us.
     pub fn around(folder: &Path) -> Result<Option<Self>> {
         #[derive(Deserialize)]
         struct Manifest {
             package: Option<PackageTable>,
+            #[serde(default)]
+            dependencies: toml::Table,
         }
         #[derive(Deserialize)]
         struct PackageTable {
@@ -240,9 +250,12 @@ impl Package {
             )
         })?;
         Ok(manifest.package.and_then(|package| {
-            let mut settings = package.metadata?.haliotis?;
+            let is_rust = super::rust::is_guest(&manifest.dependencies);
+            let settings = package.metadata.and_then(|metadata| metadata.haliotis);
+            let mut settings = settings.or_else(|| is_rust.then(Settings::default))?;
             settings.place_in(&folder);
             Some(Self {
+                is_rust,
                 folder,
                 name: package.name,
                 settings,

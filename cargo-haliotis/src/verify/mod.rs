@@ -45,7 +45,10 @@ const FINE_CLOCKS: &[&str] = &[
 pub fn verify(built: &Built, plan: &Plan) -> Result<ExitCode> {
     let context = &built.context;
     let program = Program::open(&built.bundle)?;
-    let native = native_build::build(&built.guest, context)?;
+    let native = match &built.project.rust {
+        Some(package) => crate::guest::rust::native(package, &built.project.settings, context)?,
+        None => native_build::build(&built.guest, context)?,
+    };
     context
         .progress
         .print(b"note: the native runs are not sandboxed: they can do all that you can\n");

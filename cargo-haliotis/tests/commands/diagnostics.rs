@@ -94,7 +94,7 @@ fn wrong_settings_name_their_cause() {
         ("main.c --main other.c", "not among the sources"),
         ("main.c -O9", "not an optimisation level"),
         ("main.c -std=c33 --target cpu", "c33"),
-        ("main.c --target opencl", "cannot build for opencl"),
+        ("main.c --bin x", "are for Rust guests"),
         ("-p bad.json", "not a compilation database"),
         ("-p empty", "bear -- make"),
     ] {

@@ -2,8 +2,10 @@
 
 mod caching;
 mod diagnostics;
+mod opencl;
 mod place;
 mod projects;
 mod runners;
+mod rust;
 mod training;
 mod verifying;

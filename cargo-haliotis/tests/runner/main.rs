@@ -1,5 +1,7 @@
 //! Uses a runner as a person would, each test in a folder of its own.
 
+mod governor;
+mod heaps;
 mod outcomes;
 mod outputs;
 #[allow(dead_code)]

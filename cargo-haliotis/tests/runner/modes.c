@@ -29,6 +29,18 @@ static void crash(void) {
     *(volatile long *)zero = 1; /* Site of segfault. */
 }
 
+/* Prints the addresses of the blocks that it leaves live, and crashes. */
+static void litter(long size) {
+    char *volatile small = strdup("kept"), *volatile grown = strdup("grown");
+    char *volatile large = malloc(5000), *volatile aligned = aligned_alloc(256, 40);
+    grown = realloc(grown, size);
+    strcpy(large + 2000, "freed");
+    free(large);
+    printf("%p\n%p\n%p\n", small, aligned, grown);
+    fflush(stdout);
+    crash();
+}
+
 static int act(void) {
     char word[32] = "", line[256] = "", *end = line;
     if (!fgets(line, sizeof line, stdin))
@@ -64,6 +76,8 @@ static int act(void) {
         char *volatile block = malloc(amount);
         return !block;
     }
+    if (!strcmp(word, "litter"))
+        litter(amount);
     if (!strcmp(word, "fork"))
         return fork() != -1;
     return 0;

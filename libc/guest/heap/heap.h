@@ -21,7 +21,8 @@
 /* In `size`: the chunk before this one is free, and its last four bytes hold its size. */
 #define FOLLOWS_FREE 1u
 
-/* The values are unlikely as data, so that `free` can tell a bad pointer. */
+/* The values are unlikely as data, so that `free` can tell a bad pointer, and the runner can find
+ * the live blocks for a dump. */
 enum chunk_state { LIVE = 0x6c1fe0a1, CACHED = 0x6c1fe0a2, FREE = 0x6c1fe0a3 };
 
 struct chunk {

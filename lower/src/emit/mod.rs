@@ -1,4 +1,4 @@
-//! Prints the program as source that both a C and a CUDA compiler accept. Every `hal_` name and
+//! Prints the program as source that C, CUDA and OpenCL compilers all accept. Every `hal_` name and
 //! every operation is a macro or an inline function of `runtime-cu`.
 
 use crate::ir::{
@@ -374,9 +374,9 @@ fn expression(value: &Expression) -> String {
     match value {
         Expression::Variable(variable) => format!("v{variable}"),
         Expression::Constant(Type::I32, bits) => format!("{bits}u"),
-        Expression::Constant(Type::I64, bits) => format!("{bits}ull"),
+        Expression::Constant(Type::I64, bits) => format!("{bits}ul"),
         Expression::Constant(Type::F32, bits) => format!("F32ReinterpretI32({bits:#x}u)"),
-        Expression::Constant(Type::F64, bits) => format!("F64ReinterpretI64({bits:#x}ull)"),
+        Expression::Constant(Type::F64, bits) => format!("F64ReinterpretI64({bits:#x}ul)"),
         Expression::Apply(operation, operands) => {
             format!(
                 "{operation:?}({})",

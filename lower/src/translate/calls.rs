@@ -12,12 +12,13 @@ impl Builder<'_> {
         let module = self.module;
         match *operator {
             Operator::Call { function_index } => {
-                let callee = &module.functions[function_index as usize];
+                let index = module.callee(function_index as usize);
+                let callee = &module.functions[index];
                 let signature = &module.signatures[callee.signature];
                 if callee.body.is_some() {
-                    self.transfer(Callee::Direct(function_index as usize), signature);
+                    self.transfer(Callee::Direct(index), signature);
                 } else {
-                    self.import(callee.name, signature)?;
+                    self.import(&callee.name, signature)?;
                 }
             }
             Operator::CallIndirect { type_index, .. } => {
@@ -34,7 +35,7 @@ impl Builder<'_> {
         Ok(true)
     }
 
-    fn transfer(&mut self, callee: Callee, signature: &Signature) {
+    pub(super) fn transfer(&mut self, callee: Callee, signature: &Signature) {
         let arguments = self.pop_several(signature.parameters.len());
         let result = signature.result.map(|ty| self.function.add_variable(ty));
         let next = self.new_block();

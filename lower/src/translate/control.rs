@@ -111,6 +111,8 @@ impl Builder<'_> {
                 let result = self.scopes[0].result.map(|_| self.pop());
                 self.finish(Terminator::Return(result));
             }
+            // This is how Rust aborts.
+            Operator::Unreachable if !self.module.has_wide_addresses => self.abort(),
             Operator::Unreachable => self.finish(Terminator::Trap(self.site)),
             Operator::Nop => {}
             _ => return Ok(false),

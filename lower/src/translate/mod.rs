@@ -2,6 +2,7 @@
 
 mod calls;
 mod control;
+mod narrow;
 mod values;
 
 use crate::Error;
@@ -26,8 +27,10 @@ pub(crate) fn program(module: &Module, sites: &mut Sites) -> Result<Program, Err
         });
     }
     // An import is expanded where it is called, so a pointer to one leads nowhere.
-    let defined =
-        |target: &Option<usize>| target.filter(|&index| module.functions[index].body.is_some());
+    let defined = |target: &Option<usize>| {
+        let target = target.map(|index| module.callee(index));
+        target.filter(|&index| module.functions[index].body.is_some())
+    };
     let entry = defined(&Some(module.entry)).ok_or_else(|| unsupported("an imported `_start`"))?;
     Ok(Program {
         functions,
@@ -58,7 +61,7 @@ fn function(
     body: &FunctionBody,
     sites: &mut Sites,
 ) -> Result<Function, Error> {
-    let name = declaration.name;
+    let name = &declaration.name;
     let signature = &module.signatures[declaration.signature];
     let mut variables = signature.parameters.clone();
     for locals in body.get_locals_reader()? {
@@ -93,12 +96,17 @@ fn function(
         site,
     };
     builder.open_function(signature.result);
+    builder.claim_red_zone(declaration)?;
     for operator in body.get_operators_reader()?.into_iter_with_offsets() {
         let (operator, offset) = operator?;
         if placed.is_some() && values::may_need_site(&operator) {
             builder.site = sites.locate(offset, name)?.unwrap_or(builder.site);
         }
-        if !(builder.control(&operator)? || builder.call(&operator)? || builder.value(&operator)?) {
+        if !(builder.control(&operator)?
+            || builder.call(&operator)?
+            || builder.narrow(&operator)?
+            || builder.value(&operator)?)
+        {
             return Err(unsupported(format!(
                 "the instruction {operator:?} in `{name}`"
             )));

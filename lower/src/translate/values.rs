@@ -45,7 +45,10 @@ impl Builder<'_> {
             Operator::GlobalGet { global_index } => {
                 match self.module.globals[global_index as usize] {
                     Global::StackPointer => {
-                        self.primitive(Primitive::GetStack, Some(I64), Vec::new())
+                        self.primitive(Primitive::GetStack, Some(I64), Vec::new());
+                        if !self.module.has_wide_addresses {
+                            self.operation(I32WrapI64, 1);
+                        }
                     }
                     Global::Constant(ty, value) => self.push(Expression::Constant(ty, value)),
                 }
@@ -54,7 +57,7 @@ impl Builder<'_> {
                 let Global::StackPointer = self.module.globals[global_index as usize] else {
                     return Err(unsupported("a variable outside memory"));
                 };
-                let value = self.pop();
+                let value = self.pop_address();
                 self.primitive(Primitive::SetStack, None, vec![value]);
             }
             Operator::Drop => drop(self.pop()),
@@ -128,7 +131,7 @@ impl Builder<'_> {
     }
 
     fn pop_access(&mut self, memarg: MemArg) -> Access {
-        let address = self.pop();
+        let address = self.pop_address();
         self.access(
             address,
             memarg.offset,
@@ -154,7 +157,7 @@ impl Builder<'_> {
         self.append(Statement::Store(access, value));
     }
 
-    fn operation(&mut self, operation: Operation, arity: usize) {
+    pub(super) fn operation(&mut self, operation: Operation, arity: usize) {
         use Operation::*;
         match operation {
             I32ReinterpretF32 | F32Copysign => self.observe(F32Observed),

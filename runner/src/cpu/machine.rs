@@ -134,6 +134,9 @@ impl<'a> Machine<'a> {
         if outcome != abi::HAL_OUTCOME_EXIT {
             result.backtrace = backtrace::of(&context, &self.memory, &program.bundle);
         }
+        result.heap = settings
+            .keeps_heaps
+            .then(|| Box::new(self.memory.heap(heap_end)));
         self.memory
             .reset(context.stack_low, heap_end)
             .map_err(no_memory)?;

@@ -2,7 +2,7 @@
 //! order, in one mapping that costs nothing until it is touched.
 
 use crate::bundle::Bundle;
-use crate::{Limits, abi};
+use crate::{Heap, Limits, abi};
 use memmap2::{MmapMut, MmapOptions};
 use std::io;
 
@@ -41,6 +41,15 @@ impl<'a> Memory<'a> {
     /// The control slot at this distance from `HAL_STACK_TOP`.
     pub(super) fn slot(&self, address: i32) -> u64 {
         bytemuck::pod_read_unaligned(&self.bytes[self.top - address.unsigned_abs() as usize..][..8])
+    }
+
+    /// A copy of the heap, which ends at this distance from `HAL_STACK_TOP`.
+    pub(super) fn heap(&self, end: u32) -> Heap {
+        let start = self.bundle.static_size;
+        Heap {
+            start: u64::from(abi::HAL_STACK_TOP + start),
+            bytes: self.bytes[self.top..][start as usize..end as usize].to_vec(),
+        }
     }
 
     /// Writes bytes at this distance from `HAL_STACK_TOP`.

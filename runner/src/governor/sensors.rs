@@ -7,6 +7,7 @@ use crate::batch::Batch;
 use crate::queue::Queue;
 use crate::{Error, Processor};
 use nvml_wrapper::enum_wrappers::device::TemperatureSensor;
+use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::{Device, Nvml};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -22,7 +23,11 @@ struct Watch {
 
 /// Watches the card at this PCI address until the batch ends, if anything needs its readings. It
 /// is an error only if a limit needs one that the card does not give.
-pub(crate) fn watch(batch: &Batch, device: Processor, address: String) -> Result<(), Error> {
+pub(crate) fn watch(
+    batch: &Batch,
+    device: Processor,
+    address: Option<String>,
+) -> Result<(), Error> {
     let limits = Levels {
         celsius: batch.settings.max_temperature,
         watts: batch.settings.max_power,
@@ -40,7 +45,8 @@ pub(crate) fn watch(batch: &Batch, device: Processor, address: String) -> Result
     let (opened, verdict) = crossbeam_channel::bounded(1);
     // Nothing waits for this thread, since NVML can take long to start and to stop.
     std::thread::spawn(move || {
-        let ran = Nvml::init().and_then(|nvml| {
+        let ran = address.ok_or(NvmlError::NotSupported).and_then(|address| {
+            let nvml = Nvml::init()?;
             let card = nvml.device_by_pci_bus_id(address)?;
             let mut protection = Protection::new(limits);
             limits
@@ -57,7 +63,7 @@ pub(crate) fn watch(batch: &Batch, device: Processor, address: String) -> Result
     });
     match is_limited.then(|| verdict.recv()) {
         Some(Ok(Err(cause))) => Err(Error::Device(format!(
-            "{device} is not used, since its temperature or power cannot be read through NVML ({cause}); install the driver's NVML library, or drop the limit"
+            "{device} is not used, since its temperature or power cannot be read through NVML ({cause}); that takes an NVIDIA GPU and its driver's NVML library, so install that or drop the limit"
         ))),
         _ => Ok(()),
     }

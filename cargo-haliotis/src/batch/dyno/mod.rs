@@ -82,18 +82,26 @@ impl Dyno<'_> {
     /// Every gear flat out, and then the rates in the best gear of each scheduler that is a rival.
     fn sweep(&mut self, given: &Settings) -> Result<()> {
         let mut settings = given.clone();
-        let wanted = |gear: &&&str| match given.scheduler {
-            Scheduler::Auto => true,
-            named => gear.starts_with(&named.to_string()),
+        if given.device == Device::Auto {
+            let works = |&device: &Device| {
+                settings.device = device;
+                let trial = self.bench.program.run(&settings, [], |_| Ok(()));
+                !matches!(trial, Err(Error::Device(_)))
+            };
+            let opencl = haliotis_runner::opencl_devices().into_iter().flatten();
+            let opencl = opencl
+                .filter(|device| device.is_gpu)
+                .map(|gpu| Device::Opencl(Some(gpu.ordinal)));
+            let found = [Device::Cuda(None)].into_iter().chain(opencl).find(works);
+            settings.device = found.unwrap_or(Device::Cpu);
+        }
+        let wanted = |gear: &&&str| match (given.scheduler, settings.device) {
+            (Scheduler::Auto, Device::Opencl(_)) => gear.starts_with("lockstep"),
+            (Scheduler::Auto, _) => true,
+            (named, _) => gear.starts_with(&named.to_string()),
         };
         let gears = GEARS.iter().filter(wanted).map(|gear| gear.parse().ok());
         let gears = given.gear.map_or(gears.collect(), |gear| vec![Some(gear)]);
-        if given.device == Device::Auto {
-            settings.device = Device::Cuda(None);
-            if let Err(Error::Device(_)) = self.bench.program.run(&settings, [], |_| Ok(())) {
-                settings.device = Device::Cpu;
-            }
-        }
         for gear in if settings.device == Device::Cpu {
             vec![None]
         } else {

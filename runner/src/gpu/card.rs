@@ -1,0 +1,118 @@
+//! What the engine needs of a GPU, whichever driver it has: memory, and launches that run in order.
+
+use super::kernel::Kernel;
+use crate::{Scheduler, abi};
+use std::ops::Range;
+use std::time::Duration;
+
+pub(super) type Result<T> = std::result::Result<T, Failure>;
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("it is out of memory")]
+    OutOfMemory,
+    #[error("{0}")]
+    Other(String),
+}
+
+/// A GPU with a program loaded. One thread uses it.
+pub(super) trait Card: Send {
+    /// Takes over a card that another thread has opened.
+    fn bind_to_thread(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn has_scheduler(&self, scheduler: Scheduler) -> bool;
+
+    fn kernel(&self, scheduler: Scheduler) -> Result<Kernel>;
+
+    /// The lanes of a warp.
+    fn lanes(&self) -> u32;
+
+    fn free_memory(&self) -> Result<usize>;
+
+    /// Allocates memory that is kept for long.
+    fn reserve(&self, size: usize) -> Result<Buffer>;
+
+    /// Copies jobs' inputs into memory of their own. No piece may be empty.
+    fn upload_inputs(&self, pieces: &[&[u64]]) -> Result<Vec<Buffer>>;
+
+    fn staging(&self) -> Box<dyn Staging>;
+
+    /// Writes where the launches so far do not look, in time for the next.
+    fn write(&self, buffer: &mut Buffer, offset: usize, bytes: &[u8]) -> Result<()>;
+
+    /// Reads what a launch has left, while the next may be running.
+    fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()>;
+
+    /// Zeroes a part of a buffer, after the launches so far and before the next.
+    fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()>;
+
+    /// Queues a copy of the windows of so many warps into another layout. Only a card with several
+    /// schedulers is asked to.
+    ///
+    /// # Safety
+    ///
+    /// Both places must be that large, lie apart, and stay allocated until the copy has ended.
+    unsafe fn rearrange(&self, order: abi::hal_move, warps: usize) -> Result<()>;
+
+    /// Queues a time slice, in one or more parts whose ticks are nanoseconds.
+    ///
+    /// # Safety
+    ///
+    /// The parameters must describe buffers as `haliotis/context.h` says, which stay allocated
+    /// until the launch has ended.
+    unsafe fn launch(&self, kernel: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>>;
+}
+
+/// Device memory. It must outlive the launches that use it.
+pub(super) struct Buffer {
+    pub address: u64,
+    pub size: usize,
+    /// What frees the memory when it is dropped.
+    _owner: Box<dyn Send + Sync>,
+}
+
+/// Host memory that suits a card's transfers.
+pub(super) trait Staging {
+    /// Room for this many words, which hold anything.
+    fn words(&mut self, count: usize) -> Result<&mut [u64]>;
+}
+
+/// A launch that may still be running.
+pub(super) trait Launch {
+    /// Whether [`Self::wait`] would return at once, with a result or a failure.
+    fn has_ended(&self) -> bool;
+
+    /// Sleeps until the launch has ended, and returns how long it ran.
+    fn wait(&self) -> Result<Duration>;
+
+    /// Tells a card without a clock how many ticks the longest part took.
+    fn note_ticks(&self, _ticks: u32, _duration: Duration) {}
+}
+
+impl dyn Card + '_ {
+    /// Copies words into memory that is kept for long.
+    pub(super) fn upload(&self, words: &[u64]) -> Result<Buffer> {
+        let words = if words.is_empty() { &[0] } else { words };
+        let mut buffer = self.reserve(size_of_val(words))?;
+        self.write(&mut buffer, 0, bytemuck::cast_slice(words))?;
+        Ok(buffer)
+    }
+}
+
+impl Buffer {
+    pub(super) fn new(address: u64, size: usize, owner: impl Send + Sync + 'static) -> Self {
+        Self {
+            address,
+            size,
+            _owner: Box::new(owner),
+        }
+    }
+
+    /// The address of a part, which must lie within the buffer.
+    pub(super) fn part(&self, offset: usize, size: usize) -> u64 {
+        assert!(offset + size <= self.size, "a transfer stays in its buffer");
+        self.address + offset as u64
+    }
+}

@@ -1,0 +1,282 @@
+//! A card on the CUDA driver: one stream for launches, and one for the transfers beside them.
+
+use crate::bundle::Target;
+use crate::gpu::card::{Buffer, Card, Failure, Launch, Result, Staging};
+use crate::gpu::kernel::Kernel;
+use crate::wire::Wire;
+use crate::{Scheduler, abi};
+use cudarc::driver::sys::{
+    self, CUdevice_attribute as Attribute, CUevent_flags, CUfunction_attribute,
+};
+use cudarc::driver::{
+    CudaContext, CudaEvent, CudaModule, CudaStream, DevicePtr, LaunchConfig, result,
+};
+use cudarc::nvrtc::Ptx;
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::time::Duration;
+
+const WARP: u32 = abi::HAL_WARP_SIZE;
+
+pub(super) struct Cuda {
+    context: Arc<CudaContext>,
+    compute: Arc<CudaStream>,
+    transfer: Arc<CudaStream>,
+    module: Arc<CudaModule>,
+    /// The policy that the program's accesses name. Only the device can make one.
+    cache_policy: u64,
+}
+
+/// Host memory that the device reads and writes directly, several times as fast as other memory.
+struct Pinned(Option<(NonNull<u64>, usize)>);
+
+struct Events {
+    started: CudaEvent,
+    ended: CudaEvent,
+}
+
+impl Cuda {
+    pub(super) fn open(ordinal: usize, target: &Target, code: Vec<u8>) -> Result<Self> {
+        let context = CudaContext::new(ordinal)?;
+        // SAFETY: The streams are ordered by hand: transfers are waited for at once, and a launch
+        // is waited for before its reports are read or its buffers are freed.
+        unsafe { context.disable_event_tracking() };
+        if context.has_async_alloc() {
+            keep_freed_memory(&context)?;
+        }
+        let code = match target {
+            Target::Ptx => super::link::machine_code(&code)?,
+            _ => code,
+        };
+        let mut card = Self {
+            compute: context.new_stream()?,
+            transfer: context.new_stream()?,
+            module: context.load_module(Ptx::from_binary(code))?,
+            context,
+            cache_policy: 0,
+        };
+        // SAFETY: The kernel writes only a variable of its own module.
+        unsafe { card.start("hal_prepare", 1, WARP, 0) }?;
+        card.cache_policy = card.variable("hal_cache_policy")?;
+        Ok(card)
+    }
+
+    /// The value of a variable in the program's code.
+    fn variable<Value: Wire>(&self, name: &str) -> Result<Value> {
+        let variable = self.module.get_global(name, &self.compute)?;
+        let bytes = self.compute.clone_dtoh(&variable)?;
+        self.compute.synchronize()?;
+        Ok(Value::read(&bytes))
+    }
+
+    /// Sets a constant of the program's code for the kernels that are queued after this.
+    fn set(&self, name: &str, value: &impl Wire) -> Result<()> {
+        let constant = self.module.get_global(name, &self.compute)?;
+        assert_eq!(constant.len(), size_of_val(value));
+        let address = constant.device_ptr(&self.compute).0;
+        // SAFETY: The sizes are equal, and the driver has taken its copy of pageable memory by the
+        // time that the call returns.
+        Ok(unsafe {
+            result::memcpy_htod_async(address, value.as_bytes(), self.compute.cu_stream())
+        }?)
+    }
+
+    /// Queues a kernel that takes no arguments.
+    ///
+    /// # Safety
+    ///
+    /// The constants that it reads must describe memory that it may use.
+    unsafe fn start(&self, name: &str, blocks: u32, threads: u32, shared: u32) -> Result<()> {
+        let function = self.module.load_function(name)?;
+        let grid = LaunchConfig {
+            grid_dim: (blocks, 1, 1),
+            block_dim: (threads, 1, 1),
+            shared_mem_bytes: shared,
+        };
+        // SAFETY: The caller vouches for it.
+        unsafe { self.compute.launch_builder(&function).launch(grid) }?;
+        Ok(())
+    }
+}
+
+impl Card for Cuda {
+    fn bind_to_thread(&self) -> Result<()> {
+        Ok(self.context.bind_to_thread()?)
+    }
+
+    fn has_scheduler(&self, _: Scheduler) -> bool {
+        true
+    }
+
+    fn kernel(&self, scheduler: Scheduler) -> Result<Kernel> {
+        let attribute = |which| self.context.attribute(which);
+        let mut shape: abi::hal_shape = self.variable(&format!("hal_{scheduler}_shape"))?;
+        let room = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        while shared_bytes(&shape) > room as u32 && shape.threads > WARP {
+            (shape.threads, shape.contexts) = (shape.threads / 2, shape.contexts / 2);
+        }
+        let function = self.module.load_function(&format!("hal_{scheduler}"))?;
+        let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        function.set_attribute(limit, shared_bytes(&shape) as i32)?;
+        let blocks = function.occupancy_max_active_blocks_per_multiprocessor(
+            shape.threads,
+            shared_bytes(&shape) as usize,
+            None,
+        )?;
+        let processors = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
+        Ok(Kernel {
+            scheduler,
+            shape,
+            processors,
+            capacity: (blocks * shape.contexts) as usize * processors,
+        })
+    }
+
+    fn lanes(&self) -> u32 {
+        WARP
+    }
+
+    fn free_memory(&self) -> Result<usize> {
+        Ok(self.context.mem_get_info()?.0)
+    }
+
+    /// This allocates directly, rather than from the streams' pool.
+    fn reserve(&self, size: usize) -> Result<Buffer> {
+        // What was dropped is only free once the stream has come that far.
+        self.compute.synchronize()?;
+        // SAFETY: The slice takes over a fresh allocation of its size, whose bytes are never read
+        // on the host before they are written.
+        unsafe {
+            let address = result::malloc_sync(size)?;
+            let memory = self.compute.upgrade_device_ptr::<u8>(address, size);
+            Ok(Buffer::new(address, size, memory))
+        }
+    }
+
+    fn upload_inputs(&self, pieces: &[&[u64]]) -> Result<Vec<Buffer>> {
+        let copy = |words: &&[u64]| {
+            // SAFETY: The copy fills the allocation, and is waited for while its source is borrowed.
+            unsafe {
+                let memory = self.transfer.alloc::<u8>(size_of_val(*words))?;
+                let address = memory.device_ptr(&self.transfer).0;
+                result::memcpy_htod_async(address, words, self.transfer.cu_stream())?;
+                Ok(Buffer::new(address, memory.len(), memory))
+            }
+        };
+        let buffers = pieces.iter().map(copy).collect();
+        self.transfer.synchronize()?;
+        buffers
+    }
+
+    fn staging(&self) -> Box<dyn Staging> {
+        Box::new(Pinned(None))
+    }
+
+    fn write(&self, buffer: &mut Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
+        let address = buffer.part(offset, bytes.len());
+        // SAFETY: The part is in the buffer, and the copy is waited for.
+        unsafe { result::memcpy_htod_async(address, bytes, self.transfer.cu_stream()) }?;
+        Ok(self.transfer.synchronize()?)
+    }
+
+    fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let address = buffer.part(offset, bytes.len());
+        // SAFETY: As for `write`.
+        unsafe { result::memcpy_dtoh_async(bytes, address, self.transfer.cu_stream()) }?;
+        Ok(self.transfer.synchronize()?)
+    }
+
+    fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()> {
+        let address = buffer.part(part.start, part.len());
+        // SAFETY: The part is in the buffer, which is freed behind the same stream.
+        Ok(unsafe { result::memset_d8_async(address, 0, part.len(), self.compute.cu_stream()) }?)
+    }
+
+    unsafe fn rearrange(&self, order: abi::hal_move, warps: usize) -> Result<()> {
+        self.set("hal_move", &order)?;
+        let blocks = warps as u32 * order.blocks_per_warp as u32;
+        // SAFETY: The caller vouches for the order.
+        unsafe { self.start("hal_rearrange", blocks, 4 * WARP, 0) }
+    }
+
+    unsafe fn launch(&self, kernel: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
+        let mark = || {
+            self.compute
+                .record_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC))
+        };
+        let (started, name) = (mark()?, format!("hal_{}", kernel.scheduler));
+        for &part in parts {
+            let (shape, cache_policy) = (part.shape, self.cache_policy);
+            self.set(
+                "hal_launch",
+                &abi::hal_launch {
+                    cache_policy,
+                    ..part
+                },
+            )?;
+            let blocks = part.context_count.div_ceil(shape.contexts);
+            // SAFETY: The caller vouches for the parameters.
+            unsafe { self.start(&name, blocks, shape.threads, shared_bytes(&shape)) }?;
+        }
+        let ended = mark()?;
+        Ok(Box::new(Events { started, ended }))
+    }
+}
+
+fn shared_bytes(shape: &abi::hal_shape) -> u32 {
+    shape.block_bytes + shape.contexts * shape.context_bytes
+}
+
+impl Staging for Pinned {
+    fn words(&mut self, count: usize) -> Result<&mut [u64]> {
+        let start = match self.0 {
+            Some((start, capacity)) if capacity >= count => start,
+            _ => {
+                *self = Self(None);
+                let capacity = count.max(1 << 17).next_power_of_two();
+                // SAFETY: The memory is cleared before it is used, and freed on drop.
+                let start = unsafe { result::malloc_host(8 * capacity, 0) }?;
+                let start = NonNull::new(start.cast()).ok_or(Failure::OutOfMemory)?;
+                // SAFETY: The allocation has this size.
+                unsafe { start.write_bytes(0, capacity) };
+                self.0.insert((start, capacity)).0
+            }
+        };
+        // SAFETY: The allocation is initialised, large enough, and borrowed with `self`.
+        Ok(unsafe { std::slice::from_raw_parts_mut(start.as_ptr(), count) })
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        if let Some((start, _)) = self.0 {
+            // SAFETY: Every transfer is waited for at once, so nothing uses the memory.
+            let _ = unsafe { result::free_host(start.as_ptr().cast()) };
+        }
+    }
+}
+
+/// Otherwise the driver unmaps the memory of finished inputs, only to map it again for the next.
+fn keep_freed_memory(context: &CudaContext) -> Result<()> {
+    let (mut pool, mut threshold) = (std::ptr::null_mut(), u64::MAX);
+    let attribute = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    // SAFETY: The device has a pool, and this attribute takes 64 bits.
+    unsafe {
+        sys::cuDeviceGetDefaultMemPool(&raw mut pool, context.cu_device()).result()?;
+        Ok(sys::cuMemPoolSetAttribute(pool, attribute, (&raw mut threshold).cast()).result()?)
+    }
+}
+
+impl Launch for Events {
+    fn has_ended(&self) -> bool {
+        // SAFETY: The event lives as long as the launch.
+        let state = unsafe { sys::cuEventQuery(self.ended.cu_event()) };
+        state != sys::CUresult::CUDA_ERROR_NOT_READY
+    }
+
+    fn wait(&self) -> Result<Duration> {
+        let milliseconds = self.started.elapsed_ms(&self.ended)?;
+        Ok(Duration::from_secs_f32(milliseconds / 1000.0))
+    }
+}

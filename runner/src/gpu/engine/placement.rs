@@ -1,0 +1,269 @@
+//! Shapes the two pools, and decides which of them, if either, each job goes to.
+
+use super::{Engine, LARGE, MAIN};
+use crate::abi;
+use crate::governor::Gear;
+use crate::gpu::card::{Failure, Result};
+use crate::gpu::pool::{Entry, QUEUE_CAPACITY, Room};
+use crate::gpu::stragglers::JOBS_PER_CORE;
+use crate::gpu::window::{Part, Window};
+use crate::job::Task;
+use std::time::{Duration, Instant};
+
+const WARP: usize = abi::HAL_WARP_SIZE as usize;
+/// A pool is rearranged in this many steps, and needs that share of its windows to spare.
+const REARRANGING_STEPS: usize = 16;
+/// Under a rate, jobs come in pulses this far apart. They fill whole warps, and the GPU sleeps between.
+const PULSE: Duration = Duration::from_millis(200);
+/// The host keeps each job's input until it is reported, in case it has to run again.
+const HELD_BYTES_LIMIT: usize = 1 << 30;
+/// So few jobs stay in the cores' caches on their way to the device.
+const JOBS_PER_FEEDING: usize = 1 << 14;
+
+impl Engine<'_> {
+    /// Shapes a pool for up to `jobs` jobs that need at least `needs`, with fewer contexts if
+    /// memory is short. Returns false if not even one warp fits.
+    fn shape(
+        &mut self,
+        pool: usize,
+        needs: Window,
+        jobs: usize,
+        generous_size: usize,
+    ) -> Result<bool> {
+        loop {
+            let is_convertible = pool == MAIN && self.gears.gearbox.changes_scheduler();
+            let budget = self.budgets[pool]
+                - usize::from(is_convertible) * self.budgets[pool] / REARRANGING_STEPS;
+            let kernel = self.gears.kernel();
+            let capacity = if is_convertible {
+                self.gears.capacity()
+            } else {
+                kernel.capacity
+            };
+            let contexts = context_count(jobs, capacity, budget / self.bounds.cost(needs));
+            if contexts == 0 {
+                return Ok(false);
+            }
+            let spare = usize::from(is_convertible)
+                * contexts.div_ceil(REARRANGING_STEPS).next_multiple_of(WARP);
+            let window = self
+                .bounds
+                .widened(needs, generous_size.min(budget / contexts));
+            let room = Room { contexts, spare };
+            match self.pools[pool].shape(self.card, kernel, &self.bounds, window, room) {
+                Err(Failure::OutOfMemory) => self.budgets[pool] /= 2,
+                other => return other.map(|()| true),
+            }
+        }
+    }
+
+    pub(super) fn shape_main(&mut self, jobs: usize) -> Result<()> {
+        let window = self.gears.engaged.window;
+        let needs = if window < Gear::ROOMY {
+            self.snug_needs()
+        } else {
+            self.common_needs
+        };
+        if !self.shape(MAIN, needs, jobs, window)? {
+            return Err(Failure::OutOfMemory);
+        }
+        self.overflows = [0; 4];
+        Ok(())
+    }
+
+    /// What most jobs are known to need, with some room above the largest heap so far.
+    pub(super) fn snug_needs(&self) -> Window {
+        let heap = (self.heap_used + self.heap_used / 4).next_multiple_of(256);
+        let needs = self.common_needs;
+        let snug = needs.with(Part::Heap, heap.max(needs[Part::Heap]));
+        let fits = self.bounds.allow(snug) && self.bounds.cost(snug) <= Gear::ROOMY;
+        if fits { snug } else { needs }
+    }
+
+    /// Starts the main pool afresh with larger windows, if too many of its jobs outgrow theirs.
+    /// That loses what the running jobs have done, so it takes more of them late in a batch.
+    pub(super) fn widen_main_if_crowded(&mut self) -> Result<()> {
+        let main = &self.pools[MAIN];
+        let is_early = main.waiting() + self.batch.queue.backlog().fresh > main.context_count;
+        let too_many =
+            (main.started / if is_early { 64 } else { 4 }).max(main.context_count as u64 / 64);
+        let crowded = |part: &Part| self.overflows[*part as usize] > too_many.max(64);
+        let Some(part) = Part::ALL.into_iter().find(crowded) else {
+            return Ok(());
+        };
+        let needs = self.bounds.reapportioned(main.window, part, self.heap_used);
+        let Some(needs) =
+            needs.filter(|&needs| self.bounds.cost(needs) * 4096 <= self.budgets[MAIN])
+        else {
+            return Ok(());
+        };
+        self.common_needs = needs;
+        self.restart_main()
+    }
+
+    pub(super) fn restart_main(&mut self) -> Result<()> {
+        self.collect_all()?;
+        let unfinished = self.pools[MAIN].release_all();
+        self.outgrown.extend(unfinished);
+        let backlog = self.batch.queue.backlog();
+        self.shape_main(if backlog.source_ended {
+            backlog.fresh + self.outgrown.len()
+        } else {
+            usize::MAX
+        })
+    }
+
+    /// Returns whether more jobs may be ready.
+    pub(super) fn feed_main(&mut self) -> Result<bool> {
+        let main = &mut self.pools[MAIN];
+        if main.context_count == 0 {
+            return Ok(false);
+        }
+        // Enough must wait for the launch that is running, and for the next.
+        let wanted = (main.context_count + 3 * self.appetite)
+            .min(QUEUE_CAPACITY)
+            .saturating_sub(main.waiting());
+        let window = main.window;
+        let again: Vec<_> = self
+            .outgrown
+            .extract_if(.., |entry| window.holds(entry.needs))
+            .take(wanted)
+            .collect();
+        // Jobs that wait for another pool or the CPU must not pile up without bound.
+        let backlog = self.batch.queue.backlog();
+        let is_blocked = self.outgrown.len() + backlog.returned >= QUEUE_CAPACITY / 4;
+        let awaits_pulse = backlog
+            .permits
+            .is_some_and(|permits| permits < main.context_count as u64)
+            && self.last_pulse.is_some_and(|pulse| pulse.elapsed() < PULSE);
+        let count = if is_blocked || awaits_pulse {
+            0
+        } else {
+            wanted - again.len()
+        };
+        let tasks = self.batch.queue.take_for_gpu(
+            count.min(JOBS_PER_FEEDING),
+            HELD_BYTES_LIMIT.saturating_sub(main.held_bytes),
+        );
+        if !tasks.is_empty() {
+            // A pulse lasts until it has used up the permits.
+            self.last_pulse = (backlog.permits <= Some(tasks.len() as u64)).then(Instant::now);
+        }
+        let needs = self.bounds.smallest();
+        let fresh = tasks.into_iter().map(|task| Entry { task, needs });
+        let queued = main.queued;
+        main.enqueue(self.card, again.into_iter().chain(fresh))?;
+        Ok(main.queued - queued >= JOBS_PER_FEEDING as u64)
+    }
+
+    /// Once the large pool is empty, shapes it for the next group of jobs that outgrew theirs.
+    pub(super) fn feed_large(&mut self) -> Result<()> {
+        let few = JOBS_PER_CORE * self.batch.workers;
+        if self.batch.settings.handover
+            && self.outgrown.len() + self.batch.queue.backlog().returned <= few
+        {
+            self.statistics.handovers += self.outgrown.len() as u64;
+            self.batch
+                .queue
+                .give_to_cpu(self.outgrown.drain(..).map(|entry| entry.task));
+        }
+        if self.pools[LARGE].held > 0 || self.in_flight.iter().any(|flight| flight.pool == LARGE) {
+            return Ok(());
+        }
+        let (bounds, main_window) = (self.bounds, self.pools[MAIN].window);
+        let too_large = self
+            .outgrown
+            .iter()
+            .map(|entry| entry.needs)
+            .filter(|&needs| !main_window.holds(needs));
+        let Some(least) = too_large.clone().min_by_key(|&needs| bounds.cost(needs)) else {
+            return Ok(());
+        };
+        let needs = too_large.clone().fold(least, |needs, other| {
+            let merged = needs.merged(other);
+            if bounds.allow(merged) && bounds.cost(merged) <= 4 * bounds.cost(least) {
+                merged
+            } else {
+                needs
+            }
+        });
+        let count = too_large.filter(|&other| needs.holds(other)).count();
+        let fits = self.shape(LARGE, needs, count, usize::MAX)?;
+        let window = if fits {
+            self.pools[LARGE].window
+        } else {
+            needs
+        };
+        let chosen = self.outgrown.extract_if(.., |entry| {
+            window.holds(entry.needs) && !main_window.holds(entry.needs)
+        });
+        let entries: Vec<_> = chosen.take(QUEUE_CAPACITY).collect();
+        if fits {
+            return self.pools[LARGE].enqueue(self.card, entries);
+        }
+        self.statistics.handovers += entries.len() as u64;
+        self.batch
+            .queue
+            .give_to_cpu(entries.into_iter().map(|entry| entry.task));
+        Ok(())
+    }
+
+    pub(super) fn note_heap(&mut self, end: u32) {
+        let used = (end as usize).saturating_sub(self.bounds.static_size);
+        self.heap_used = self.heap_used.max(used);
+    }
+
+    /// Finds a larger window for a job that came back without a result, or returns it for the CPU.
+    pub(super) fn reschedule(
+        &mut self,
+        Entry { task, needs }: Entry,
+        report: &abi::hal_report,
+        pool: usize,
+    ) -> Option<Task> {
+        if let Some(part) = Part::wanted_by(report) {
+            let below = if part == Part::Heap {
+                self.bounds.static_size
+            } else {
+                0
+            };
+            let wanted = (report.status as usize).saturating_sub(below);
+            if let Some(needs) = self
+                .bounds
+                .outgrown(needs, self.pools[pool].window, part, wanted)
+            {
+                self.overflows[part as usize] += u64::from(pool == MAIN);
+                self.statistics.restarts += 1;
+                self.note_heap(report.heap_end);
+                self.outgrown.push(Entry { task, needs });
+                return None;
+            }
+        }
+        match report.outcome {
+            abi::HAL_HANDBACK_STRAGGLER => self.statistics.handovers += 1,
+            _ => self.statistics.replays += 1,
+        }
+        Some(task)
+    }
+}
+
+/// The contexts of a pool, in whole warps. Only a lack of memory makes that none: a pool that starts
+/// afresh may find that the last launch has finished all its jobs.
+fn context_count(jobs: usize, capacity: usize, affordable: usize) -> usize {
+    let wanted = jobs.clamp(1, capacity.max(1)).next_multiple_of(WARP);
+    wanted.min(affordable / WARP * WARP)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pool_has_contexts_unless_memory_is_short() {
+        let counts = [0, 33, usize::MAX].map(|jobs| context_count(jobs, 1024, 5000));
+        assert_eq!(counts, [32, 64, 1024]);
+        assert_eq!(
+            [31, 100].map(|room| context_count(500, 1024, room)),
+            [0, 96]
+        );
+    }
+}

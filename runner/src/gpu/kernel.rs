@@ -1,0 +1,37 @@
+//! A scheduler's kernel, with its blocks fitted to one GPU.
+
+use crate::{Scheduler, abi};
+
+const WARP: u32 = abi::HAL_WARP_SIZE;
+
+#[derive(Clone, Copy)]
+pub(super) struct Kernel {
+    pub scheduler: Scheduler,
+    /// The largest block that the GPU can hold.
+    pub shape: abi::hal_shape,
+    pub processors: usize,
+    /// How many contexts can be resident at once, in whole warps.
+    pub capacity: usize,
+}
+
+impl Kernel {
+    pub(super) fn interleaving(&self) -> u32 {
+        self.shape.interleaving as u32
+    }
+
+    /// In how many shifts, a power of two, these jobs still fill a block on each multiprocessor.
+    pub(super) fn most_shifts(&self, jobs: usize) -> usize {
+        1 << (jobs / (self.shape.threads as usize * self.processors))
+            .max(1)
+            .ilog2()
+    }
+
+    /// The blocks for this many contexts. A few contexts are spread over all multiprocessors.
+    pub(super) fn shape_for(&self, context_count: usize) -> abi::hal_shape {
+        let share = context_count.div_ceil(self.processors).max(1) as u32;
+        abi::hal_shape {
+            contexts: share.next_multiple_of(WARP).min(self.shape.contexts),
+            ..self.shape
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! A card on an OpenCL driver. `runtime-cu/opencl_kernel.cl` is the other side of its launches.
+
+use super::memory::{self, INPUTS, Shared, offset_of};
+use super::pace::Pace;
+use super::{OpenclDevice, Warps, program};
+use crate::gpu::card::{Buffer, Card, Failure, Launch, Result, Staging};
+use crate::gpu::kernel::Kernel;
+use crate::{Scheduler, abi};
+use opencl3::context::Context;
+use opencl3::event::Event;
+use opencl3::memory::ClMem;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+const WARP: u32 = abi::HAL_WARP_SIZE;
+/// A device that is the host's own processor gains nothing from more.
+const HOST_MEMORY_LIMIT: u64 = 1 << 30;
+
+pub(super) struct Opencl {
+    function: opencl3::kernel::Kernel,
+    kernel: Kernel,
+    lanes: u32,
+    memory: Shared,
+    usable_memory: usize,
+    /// There is none if the device has a clock.
+    pace: Option<Arc<Mutex<Pace>>>,
+}
+
+struct Parts {
+    events: Vec<Event>,
+    /// The ticks that each part was allowed.
+    allowed: u64,
+    pace: Option<Arc<Mutex<Pace>>>,
+}
+
+impl Opencl {
+    pub(super) fn open(found: &OpenclDevice, source: &str, cache: Option<&Path>) -> Result<Self> {
+        let device = &found.device;
+        let setting = |name| std::env::var(name).unwrap_or_default();
+        // A processor's lanes are faster one at a time, each in memory of its own.
+        let warps = match &*setting("HALIOTIS_OPENCL_WARPS") {
+            "on" => found.warps,
+            "off" => Warps::Absent,
+            _ if found.is_gpu => found.warps,
+            _ => Warps::Absent,
+        };
+        let is_wide = found.is_gpu || warps != Warps::Absent;
+        let threads = if is_wide { WARP } else { 1 };
+        let (choice, blocks) = match warps {
+            Warps::Absent => ("CL1.2".to_owned(), 8),
+            Warps::SubGroups { language } => (format!("{language} -DHAL_SUB_GROUPS"), 8),
+            // As for CUDA, this lets 768 contexts share a multiprocessor.
+            Warps::Ptx(capability) => (
+                format!("CL1.2 -DHAL_PTX={capability} -cl-nv-maxrregcount=80"),
+                24,
+            ),
+        };
+        let options = format!(
+            "-w -cl-fp32-correctly-rounded-divide-sqrt -cl-std={choice} -DHAL_THREADS={threads} -DHAL_INTERLEAVING={threads} {}",
+            setting("HALIOTIS_OPENCL_OPTIONS")
+        );
+        let context = Context::from_device(device)?;
+        let program = program::build(&context, source, &options, cache)?;
+        let function = opencl3::kernel::Kernel::create(&program, "hal_lockstep")?;
+        let lanes = match warps {
+            Warps::Absent => 1,
+            _ => (function.get_work_group_size_multiple(device.id())? as u32).clamp(1, WARP),
+        };
+
+        let processors = device.max_compute_units()? as usize;
+        // The largest buffer takes 60% of the usable memory.
+        let limit = match found.is_gpu {
+            true => device.max_mem_alloc_size()? / 6 * 10,
+            false => HOST_MEMORY_LIMIT,
+        };
+        let card = Self {
+            function,
+            kernel: Kernel {
+                scheduler: Scheduler::Lockstep,
+                shape: abi::hal_shape {
+                    interleaving: threads as i32,
+                    threads,
+                    contexts: threads,
+                    ..Default::default()
+                },
+                processors,
+                capacity: (processors * blocks * threads as usize).next_multiple_of(WARP as usize),
+            },
+            lanes,
+            memory: Shared::new(context)?,
+            usable_memory: (device.global_mem_size()? / 10 * 9).min(limit) as usize,
+            pace: (!matches!(warps, Warps::Ptx(_))).then(Arc::default),
+        };
+        // Some drivers finish compiling at the first launch.
+        let empty = abi::hal_launch {
+            shape: card.kernel.shape,
+            ..Default::default()
+        };
+        // SAFETY: Without contexts, the kernel touches no buffer.
+        unsafe { card.launch(&card.kernel, &[empty]) }?.wait()?;
+        Ok(card)
+    }
+}
+
+impl Card for Opencl {
+    fn has_scheduler(&self, scheduler: Scheduler) -> bool {
+        scheduler == self.kernel.scheduler
+    }
+
+    fn kernel(&self, _: Scheduler) -> Result<Kernel> {
+        Ok(self.kernel)
+    }
+
+    fn lanes(&self) -> u32 {
+        self.lanes
+    }
+
+    /// OpenCL cannot tell what others have taken. An allocation that fails is tried smaller.
+    fn free_memory(&self) -> Result<usize> {
+        Ok(self.usable_memory)
+    }
+
+    fn reserve(&self, size: usize) -> Result<Buffer> {
+        self.memory.reserve(size)
+    }
+
+    fn upload_inputs(&self, pieces: &[&[u64]]) -> Result<Vec<Buffer>> {
+        let copy = |words: &&[u64]| {
+            let mut buffer = self.memory.reserve_input(size_of_val(*words))?;
+            self.write(&mut buffer, 0, bytemuck::cast_slice(words))?;
+            Ok(buffer)
+        };
+        pieces.iter().map(copy).collect()
+    }
+
+    fn staging(&self) -> Box<dyn Staging> {
+        Box::new(Vec::new())
+    }
+
+    fn write(&self, buffer: &mut Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
+        let address = buffer.part(offset, bytes.len());
+        self.memory.lock().write(address, bytes)
+    }
+
+    fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let address = buffer.part(offset, bytes.len());
+        self.memory.lock().read(address, bytes)
+    }
+
+    fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()> {
+        let address = buffer.part(part.start, part.len());
+        self.memory.lock().zero(address, part.len())
+    }
+
+    unsafe fn rearrange(&self, _: abi::hal_move, _: usize) -> Result<()> {
+        Err(Failure::Other("OpenCL has one layout".to_owned()))
+    }
+
+    unsafe fn launch(&self, _: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
+        let memory = self.memory.lock();
+        let pace = self.pace.as_ref().and_then(|pace| Some(*pace.lock().ok()?));
+        let (mut events, mut allowed) = (Vec::new(), 0);
+        for part in parts {
+            allowed = pace.map_or(part.slice_ticks, |pace| pace.ticks(part.slice_ticks));
+            let buffers = [
+                part.contexts,
+                part.queue,
+                part.counters,
+                part.image,
+                part.batch.shared,
+                INPUTS,
+            ];
+            let threads = part.shape.threads as usize;
+            let all = threads.max(part.context_count as usize);
+            // SAFETY: The arguments are those of the kernel, and the caller vouches for the rest.
+            unsafe {
+                self.function.set_arg(0, &within_buffers(*part, allowed))?;
+                for (index, address) in (1..).zip(buffers) {
+                    self.function.set_arg(index, &memory.block(address).get())?;
+                }
+                let (function, origin) = (self.function.get(), std::ptr::null());
+                let queue = &memory.compute;
+                events.push(queue.enqueue_nd_range_kernel(
+                    function,
+                    1,
+                    origin,
+                    &all,
+                    &threads,
+                    &[],
+                )?);
+            }
+        }
+        memory.compute.flush()?;
+        Ok(Box::new(Parts {
+            events,
+            allowed,
+            pace: self.pace.clone(),
+        }))
+    }
+}
+
+fn within_buffers(mut part: abi::hal_launch, slice_ticks: u64) -> abi::hal_launch {
+    for address in [
+        &mut part.queue_head,
+        &mut part.contexts,
+        &mut part.first_top,
+        &mut part.logs,
+        &mut part.queue,
+        &mut part.counters,
+        &mut part.reports,
+        &mut part.image,
+        &mut part.batch.shared,
+    ] {
+        *address = offset_of(*address);
+    }
+    abi::hal_launch {
+        slice_ticks,
+        ..part
+    }
+}
+
+impl Staging for Vec<u64> {
+    fn words(&mut self, count: usize) -> Result<&mut [u64]> {
+        self.resize(self.len().max(count), 0);
+        Ok(&mut self[..count])
+    }
+}
+
+impl Launch for Parts {
+    fn has_ended(&self) -> bool {
+        self.events.last().is_none_or(memory::has_ended)
+    }
+
+    fn wait(&self) -> Result<Duration> {
+        let mut nanoseconds = 0;
+        for event in &self.events {
+            event.wait()?;
+            nanoseconds +=
+                (event.profiling_command_end()?).saturating_sub(event.profiling_command_start()?);
+        }
+        Ok(Duration::from_nanos(nanoseconds))
+    }
+
+    fn note_ticks(&self, ticks: u32, duration: Duration) {
+        if let Some(Ok(mut pace)) = self.pace.as_ref().map(|pace| pace.lock()) {
+            pace.note(
+                self.allowed,
+                ticks.into(),
+                duration / self.events.len() as u32,
+            );
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Devices of any maker, through OpenCL. This file finds them, and what they can do.
+
+mod card;
+mod memory;
+mod pace;
+mod program;
+
+use super::Candidate;
+use super::card::{Card, Failure};
+use crate::batch::Batch;
+use crate::bundle::Target;
+use crate::{Error, Processor, Scheduler};
+use opencl3::device::{self, Device};
+use opencl3::error_codes::{self as codes, ClError};
+
+/// An OpenCL device of this machine. It is shared with `cargo haliotis`, and not a public API.
+#[derive(Clone, Debug)]
+pub struct OpenclDevice {
+    /// Its place among the devices of all platforms.
+    pub ordinal: usize,
+    pub name: String,
+    pub platform: String,
+    pub is_gpu: bool,
+    pub warps: Warps,
+    /// What it would need to run a program exactly.
+    pub lacks: Vec<&'static str>,
+    device: Device,
+}
+
+/// How a device's lanes keep together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Warps {
+    /// They do not.
+    Absent,
+    /// Sub-groups, which some drivers only offer to a later version of the language.
+    SubGroups { language: &'static str },
+    /// NVIDIA's own instructions, at this compute capability.
+    Ptx(u32),
+}
+
+/// The devices of every platform, or why there is none.
+pub fn opencl_devices() -> Result<Vec<OpenclDevice>, String> {
+    let platforms = opencl3::platform::get_platforms().map_err(|error| match error.0 {
+        codes::DLOPEN_RUNTIME_LOAD_FAILED => "libOpenCL.so.1 is not installed".to_owned(),
+        codes::CL_PLATFORM_NOT_FOUND_KHR => "no OpenCL driver is installed".to_owned(),
+        _ => error.to_string(),
+    })?;
+    let mut devices = Vec::new();
+    for platform in platforms {
+        let ids = platform.get_devices(device::CL_DEVICE_TYPE_ALL);
+        for device in ids.into_iter().flatten().map(Device::new) {
+            let is_gpu = device.dev_type().unwrap_or(0) & device::CL_DEVICE_TYPE_GPU != 0;
+            let version = device.version().unwrap_or_default();
+            let warps = match nvidia_capability(&device) {
+                Some(capability) => Warps::Ptx(capability),
+                None => sub_groups(&version, &device.extensions().unwrap_or_default()),
+            };
+            devices.push(OpenclDevice {
+                ordinal: devices.len(),
+                name: device.name().unwrap_or_default().trim().to_owned(),
+                platform: platform.name().unwrap_or_default(),
+                is_gpu,
+                warps,
+                lacks: Abilities::of(&device).lacks(),
+                device,
+            });
+        }
+    }
+    if devices.is_empty() {
+        return Err("no OpenCL driver offers a device".to_owned());
+    }
+    Ok(devices)
+}
+
+/// The devices that `--device opencl` stands for: the GPUs that will do, or else the first other
+/// device that will. If none will, the first is there to say why.
+pub(super) fn best(mut devices: Vec<OpenclDevice>) -> Vec<OpenclDevice> {
+    let rank = |device: &OpenclDevice| (!device.lacks.is_empty(), !device.is_gpu);
+    devices.sort_by_key(rank);
+    let gpus = devices.partition_point(|device| rank(device) == (false, false));
+    devices.truncate(gpus.max(1));
+    devices
+}
+
+impl OpenclDevice {
+    pub(super) fn with_code(self, batch: &Batch) -> Result<Candidate, Error> {
+        let (processor, name) = (Processor::Opencl(self.ordinal), self.name.clone());
+        let settings = batch.settings;
+        let refuse = |reason| Err(Error::Device(reason));
+        if !self.lacks.is_empty() {
+            return refuse(format!(
+                "{processor} ({name}) lacks {}; `cargo haliotis doctor` lists the other devices",
+                self.lacks.join(", and ")
+            ));
+        }
+        let Some(source) = batch.program.bundle.code_for(&Target::Opencl) else {
+            return refuse(format!(
+                "the program has no code for {processor} ({name}); build it with `--target cpu,opencl`"
+            ));
+        };
+        let scheduler = settings
+            .gear
+            .map_or(settings.scheduler, |gear| gear.scheduler());
+        if !matches!(scheduler, Scheduler::Auto | Scheduler::Lockstep) {
+            return refuse(format!(
+                "{processor} has only the scheduler lockstep; `{scheduler}` needs `--device cuda`"
+            ));
+        }
+        let source = String::from_utf8_lossy(source).into_owned();
+        let (cache, address) = (settings.program_cache.clone(), self.address());
+        let open = move || {
+            let card = card::Opencl::open(&self, &source, cache.as_deref())?;
+            Ok(Box::new(card) as Box<dyn Card>)
+        };
+        Ok(Candidate {
+            processor,
+            name,
+            address,
+            open: Box::new(open),
+        })
+    }
+
+    /// Where an NVIDIA GPU is on the PCI bus.
+    fn address(&self) -> Option<String> {
+        const PCI_DOMAIN_ID_NV: u32 = 0x400a;
+        let domain = self.device.get_data(PCI_DOMAIN_ID_NV).ok()?;
+        Some(super::pci_address(
+            u32::from_ne_bytes(*domain.first_chunk()?),
+            self.device.pci_bus_id_nv().ok()?,
+            self.device.pci_slot_id_nv().ok()? >> 3,
+        ))
+    }
+}
+
+fn nvidia_capability(device: &Device) -> Option<u32> {
+    let extensions = device.extensions().ok()?;
+    extensions
+        .contains("cl_nv_compiler_options")
+        .then_some(())?;
+    let major = device.compute_capability_major_nv().ok()?;
+    Some(10 * major + device.compute_capability_minor_nv().ok()?)
+}
+
+/// The major and minor number in a text such as `OpenCL C 1.2 PoCL`.
+fn version_in(text: &str) -> Option<(u32, u32)> {
+    text.split(' ').find_map(|word| {
+        let (major, minor) = word.split_once('.')?;
+        Some((major.parse().ok()?, minor.parse().ok()?))
+    })
+}
+
+fn sub_groups(version: &str, extensions: &str) -> Warps {
+    let has = |name| extensions.split_whitespace().any(|known| known == name);
+    let language = match version_in(version) {
+        _ if has("cl_intel_subgroups") => "CL1.2",
+        Some((2, _)) if has("cl_khr_subgroups") => "CL2.0",
+        Some((3.., _)) if has("cl_khr_subgroups") => "CL3.0",
+        _ => return Warps::Absent,
+    };
+    Warps::SubGroups { language }
+}
+
+/// What a device says of itself. A question that it does not answer counts against it.
+#[derive(Default)]
+struct Abilities {
+    language: Option<(u32, u32)>,
+    has_compiler: bool,
+    is_little_endian: bool,
+    has_long: bool,
+    single: u64,
+    double: u64,
+}
+
+impl Abilities {
+    fn of(device: &Device) -> Self {
+        let says = |text: Result<String, _>, word| text.is_ok_and(|text| text.contains(word));
+        Self {
+            language: version_in(&device.opencl_c_version().unwrap_or_default()),
+            has_compiler: device.compiler_available().unwrap_or(false),
+            is_little_endian: device.endian_little().unwrap_or(false),
+            has_long: says(device.profile(), "FULL") || says(device.extensions(), "cles_khr_int64"),
+            single: device.single_fp_config().unwrap_or(0),
+            double: device.double_fp_config().unwrap_or(0),
+        }
+    }
+
+    fn lacks(&self) -> Vec<&'static str> {
+        let has = |abilities: u64, wanted: u64| abilities & wanted == wanted;
+        let ieee = device::CL_FP_DENORM | device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
+        let needs = [
+            (self.language >= Some((1, 2)), "OpenCL C 1.2"),
+            (self.has_compiler, "a compiler"),
+            (self.is_little_endian, "little-endian memory"),
+            (self.has_long, "64-bit integers"),
+            (has(self.double, ieee), "doubles (cl_khr_fp64)"),
+            (has(self.single, ieee), "subnormal floats"),
+            (
+                has(self.single, device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+                "correctly rounded division of floats",
+            ),
+        ];
+        let unmet = needs.into_iter().filter(|(is_met, _)| !is_met);
+        unmet.map(|(_, need)| need).collect()
+    }
+}
+
+impl From<ClError> for Failure {
+    fn from(error: ClError) -> Self {
+        match error.0 {
+            codes::CL_MEM_OBJECT_ALLOCATION_FAILURE
+            | codes::CL_INVALID_BUFFER_SIZE
+            | codes::CL_OUT_OF_HOST_MEMORY => Self::OutOfMemory,
+            _ => Self::Other(error.to_string()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_is_told_what_it_lacks() {
+        let whole = Abilities {
+            language: version_in("OpenCL C 1.2 PoCL"),
+            has_compiler: true,
+            is_little_endian: true,
+            has_long: true,
+            single: 0xbf,
+            double: 0x3f,
+        };
+        assert_eq!(whole.lacks(), [""; 0]);
+        let old = Abilities {
+            language: version_in("OpenCL C 1.1 Mesa 22.3.6"),
+            single: 0xbe,
+            double: 0,
+            ..whole
+        };
+        assert_eq!(
+            old.lacks(),
+            ["OpenCL C 1.2", "doubles (cl_khr_fp64)", "subnormal floats"]
+        );
+        assert_eq!(Abilities::default().lacks().len(), 7);
+    }
+
+    #[test]
+    fn sub_groups_get_the_oldest_language_that_has_them() {
+        let language = |version, extensions| match sub_groups(version, extensions) {
+            Warps::SubGroups { language } => language,
+            _ => "none",
+        };
+        let both = "cl_khr_subgroups cl_intel_subgroups";
+        assert_eq!(language("OpenCL 3.0 NEO", both), "CL1.2");
+        assert_eq!(language("OpenCL 2.0 ", "cl_khr_subgroups"), "CL2.0");
+        assert_eq!(language("OpenCL 3.0 ", "a cl_khr_subgroups b"), "CL3.0");
+        assert_eq!(language("OpenCL 3.0 ", "cl_khr_subgroups_x"), "none");
+    }
+
+    #[test]
+    fn gpus_that_will_do_come_before_all_else() {
+        let chosen = |kinds: &[(bool, bool)]| {
+            let device = |(ordinal, &(is_gpu, will_do)): (usize, &(bool, bool))| OpenclDevice {
+                ordinal,
+                name: String::new(),
+                platform: String::new(),
+                is_gpu,
+                warps: Warps::Absent,
+                lacks: Vec::from_iter((!will_do).then_some("doubles")),
+                device: Device::new(std::ptr::null_mut()),
+            };
+            let devices = best(kinds.iter().enumerate().map(device).collect());
+            Vec::from_iter(devices.iter().map(|device| device.ordinal))
+        };
+        let (gpu, poor_gpu, cpu) = ((true, true), (true, false), (false, true));
+        assert_eq!(chosen(&[cpu, gpu, poor_gpu, gpu]), [1, 3]);
+        assert_eq!(chosen(&[poor_gpu, cpu, cpu]), [1]);
+        assert_eq!(chosen(&[poor_gpu]), [0]);
+    }
+}

@@ -1,0 +1,335 @@
+//! A set of contexts with windows of one size, and the jobs that have been queued for them.
+
+use super::card::{Buffer, Card, Result, Staging};
+use super::kernel::Kernel;
+use super::reports::Report;
+use super::window::{Bounds, Part, Window};
+use crate::abi;
+use crate::job::{Region, Task};
+use crate::wire::Wire;
+use rayon::prelude::*;
+use std::collections::BTreeMap;
+
+/// The entries in a pool's queue on the device.
+pub(super) const QUEUE_CAPACITY: usize = 1 << 18;
+
+/// Inputs are uploaded in chunks of about this size. A chunk stays until its last job ends.
+const CHUNK_BYTES: usize = 1 << 20;
+const CHUNK_JOBS: usize = 1 << 11;
+const CHUNKS_AT_ONCE: usize = 24;
+
+/// The start of a pool's memory holds the head of its queue.
+const HEAD_SIZE: usize = 256;
+const CONTEXT_SIZE: usize = abi::HAL_CONTEXT_SIZE as usize;
+const WARP: usize = abi::HAL_WARP_SIZE as usize;
+
+/// A job, and the least window that it is known to need.
+pub(super) struct Entry {
+    pub task: Task,
+    pub needs: Window,
+}
+
+pub(super) struct Pool {
+    pub kernel: Kernel,
+    pub window: Window,
+    pub context_count: usize,
+    /// Whether it has had no launch since it was shaped.
+    pub is_fresh: bool,
+    room: Room,
+    /// The bytes of a context's memory, and whether all of that has moved up by the spare windows.
+    window_size: usize,
+    is_raised: bool,
+    /// The queue's head, the contexts, their memory and their logs.
+    slab: Option<Buffer>,
+    queue: Buffer,
+    staging: Box<dyn Staging>,
+    /// The chunks that still have a job, by their first tickets.
+    chunks: BTreeMap<u64, Chunk>,
+    /// The jobs that have been queued and that have started since the pool was shaped.
+    pub queued: u64,
+    pub started: u64,
+    /// The jobs that have not been reported, and the size of their inputs.
+    pub held: usize,
+    pub held_bytes: usize,
+}
+
+/// What a pool's memory has room for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Room {
+    pub contexts: usize,
+    /// Without these windows, it cannot be rearranged.
+    pub spare: usize,
+}
+
+struct Chunk {
+    entries: Vec<Option<Entry>>,
+    remaining: usize,
+    inputs: Option<Buffer>,
+}
+
+impl Pool {
+    /// A pool without contexts.
+    pub(super) fn new(card: &dyn Card, kernel: Kernel) -> Result<Self> {
+        Ok(Self {
+            kernel,
+            window: Window::default(),
+            context_count: 0,
+            is_fresh: true,
+            room: Room::default(),
+            window_size: 0,
+            is_raised: false,
+            slab: None,
+            queue: card.reserve(QUEUE_CAPACITY * size_of::<abi::hal_queued_job>())?,
+            staging: card.staging(),
+            chunks: BTreeMap::new(),
+            queued: 0,
+            started: 0,
+            held: 0,
+            held_bytes: 0,
+        })
+    }
+
+    /// Gives the pool as many free contexts as its room and the kernel hold. It must hold no job and
+    /// have no launch in flight.
+    pub(super) fn shape(
+        &mut self,
+        card: &dyn Card,
+        kernel: &Kernel,
+        bounds: &Bounds,
+        window: Window,
+        room: Room,
+    ) -> Result<()> {
+        (self.context_count, self.queued, self.started) = (0, 0, 0);
+        self.window_size = bounds.cost(window) - window[Part::Log] - CONTEXT_SIZE;
+        let size = HEAD_SIZE + room.contexts * bounds.cost(window) + room.spare * self.window_size;
+        self.slab.take_if(|slab| slab.size < size);
+        let slab = match &mut self.slab {
+            Some(slab) => slab,
+            none => none.insert(card.reserve(size)?),
+        };
+        card.zero(slab, 0..HEAD_SIZE + room.contexts * CONTEXT_SIZE)?;
+        (self.kernel, self.window, self.room) = (*kernel, window, room);
+        (self.is_fresh, self.is_raised) = (true, false);
+        self.grow(card)
+    }
+
+    /// Adds the free contexts that its kernel can run beside those that it has.
+    pub(super) fn grow(&mut self, card: &dyn Card) -> Result<()> {
+        let count = self.room.contexts.min(self.kernel.capacity.max(WARP));
+        let added = self.window_offset(self.context_count)..self.window_offset(count);
+        if let Some(slab) = self.slab.as_mut().filter(|_| !added.is_empty()) {
+            card.zero(slab, added)?;
+            self.context_count = count;
+        }
+        Ok(())
+    }
+
+    /// Moves the jobs, with their progress, into another kernel's layout. It takes effect between
+    /// the launches so far and the next. The windows slide over by the spare ones, that many at a time.
+    pub(super) fn rearrange(&mut self, card: &dyn Card, kernel: &Kernel) -> Result<()> {
+        let from = self.address(self.window_offset(0));
+        self.is_raised = !self.is_raised;
+        let to = self.address(self.window_offset(0));
+        let mut firsts: Vec<_> = (0..self.context_count).step_by(self.room.spare).collect();
+        if self.is_raised {
+            firsts.reverse();
+        }
+        for first in firsts {
+            let offset = (first * self.window_size) as u64;
+            let order = abi::hal_move {
+                from: from + offset,
+                to: to + offset,
+                window_size: self.window_size as u64,
+                from_interleaving: self.kernel.interleaving(),
+                to_interleaving: kernel.interleaving(),
+                blocks_per_warp: self.window_size.div_ceil(8 << 10) as u64,
+            };
+            let count = self.room.spare.min(self.context_count - first);
+            // SAFETY: Both places are in the slab, and as far apart as the copy is long at most.
+            // The slab is only freed behind the stream.
+            unsafe { card.rearrange(order, count / WARP) }?;
+        }
+        self.kernel = *kernel;
+        Ok(())
+    }
+
+    fn address(&self, offset: usize) -> u64 {
+        self.slab.as_ref().map_or(0, |slab| slab.address) + offset as u64
+    }
+
+    /// Where the memory of a warp's first context starts in the slab.
+    fn window_offset(&self, context: usize) -> usize {
+        let place = context + usize::from(self.is_raised) * self.room.spare;
+        HEAD_SIZE + self.room.contexts * CONTEXT_SIZE + place * self.window_size
+    }
+
+    /// How many jobs wait in the device's queue, as far as the host knows.
+    pub(super) fn waiting(&self) -> usize {
+        (self.queued - self.started) as usize
+    }
+
+    /// Queues jobs on the device. Even if that fails the pool holds them, so none is lost.
+    pub(super) fn enqueue(
+        &mut self,
+        card: &dyn Card,
+        entries: impl IntoIterator<Item = Entry>,
+    ) -> Result<()> {
+        let first_ticket = self.queued;
+        let mut entries = entries.into_iter().peekable();
+        while entries.peek().is_some() {
+            let first_size = entries.peek().map_or(1, |entry| entry.task.input.size);
+            let expected = entries.size_hint().0.min(CHUNK_BYTES / first_size + 1);
+            let (mut chunk, mut bytes) = (Vec::with_capacity(expected.min(CHUNK_JOBS)), 0);
+            while let Some(entry) =
+                entries.next_if(|_| bytes < CHUNK_BYTES && chunk.len() < CHUNK_JOBS)
+            {
+                bytes += entry.task.input.size;
+                chunk.push(Some(entry));
+            }
+            let count = chunk.len();
+            self.chunks.insert(
+                self.queued,
+                Chunk {
+                    entries: chunk,
+                    remaining: count,
+                    inputs: None,
+                },
+            );
+            self.queued += count as u64;
+            self.held += count;
+            self.held_bytes += bytes;
+        }
+        let mut chunks: Vec<_> = self.chunks.range_mut(first_ticket..).collect();
+        for some in chunks.chunks_mut(CHUNKS_AT_ONCE) {
+            let sizes: Vec<_> = some.iter().map(|(_, chunk)| chunk.word_count()).collect();
+            let mut room = self.staging.words(sizes.iter().sum())?;
+            let rooms = sizes.iter().flat_map(|&size| room.split_off_mut(..size));
+            let parts: Vec<_> = some.iter().zip(rooms).collect();
+            let packed = parts.into_par_iter();
+            let packed: Vec<_> = packed.map(|((_, chunk), room)| chunk.pack(room)).collect();
+            let mut records = Vec::new();
+            for ((_, chunk), buffer) in some.iter_mut().zip(card.upload_inputs(&packed)?) {
+                let mut input = chunk.inputs.insert(buffer).address;
+                for region in chunk.regions() {
+                    let input_size = region.size as u64;
+                    records.extend(abi::hal_queued_job { input, input_size }.as_bytes());
+                    input += 8 * region.words.len() as u64;
+                }
+            }
+            write_to_queue(card, &mut self.queue, *some[0].0, &records)?;
+        }
+        Ok(())
+    }
+
+    /// Takes back the jobs that the device has reported, and gives each to `take` on some core.
+    /// The reports are in the order of their tickets, and so is what this returns.
+    pub(super) fn release<'a, Taken: Default + Send>(
+        &mut self,
+        mut reports: &[Report<'a>],
+        take: impl Fn(&mut Taken, Entry, Report<'a>) + Sync,
+    ) -> Vec<Taken> {
+        self.held -= reports.len();
+        let shares = self.chunks.iter_mut().filter_map(|(&first, chunk)| {
+            let end = first + chunk.entries.len() as u64;
+            let count = reports.partition_point(|report| report.header.ticket < end);
+            let share = reports.split_off(..count).filter(|_| count > 0)?;
+            Some((first, chunk, share))
+        });
+        let shares: Vec<_> = shares.collect();
+        let release = |(first, chunk, share): (u64, &mut Chunk, &[Report<'a>])| {
+            let (mut taken, mut bytes) = (Taken::default(), 0);
+            for &report in share {
+                let entry = chunk.entries[(report.header.ticket - first) as usize].take();
+                let entry = entry.expect("a device reports each ticket once");
+                bytes += entry.task.input.size;
+                take(&mut taken, entry, report);
+            }
+            chunk.remaining -= share.len();
+            if chunk.remaining == 0 {
+                chunk.entries = Vec::new();
+            }
+            (taken, bytes)
+        };
+        let (taken, bytes): (_, Vec<_>) = shares.into_par_iter().map(release).unzip();
+        self.held_bytes -= bytes.iter().sum::<usize>();
+        self.chunks.retain(|_, chunk| chunk.remaining > 0);
+        taken
+    }
+
+    /// Takes back every job, started or not. The pool must be shaped before it is used again.
+    pub(super) fn release_all(&mut self) -> Vec<Entry> {
+        (self.held, self.held_bytes, self.context_count) = (0, 0, 0);
+        let chunks = std::mem::take(&mut self.chunks).into_values();
+        chunks.flat_map(|chunk| chunk.entries).flatten().collect()
+    }
+
+    /// The parameters that concern the pool, for each of so many shifts. Their blocks are as large
+    /// as `resident` contexts allow.
+    pub(super) fn parameters(
+        &self,
+        bounds: &Bounds,
+        shifts: usize,
+        resident: usize,
+    ) -> impl Iterator<Item = abi::hal_launch> {
+        let (count, log_size) = (self.context_count, self.window[Part::Log]);
+        let shape = self.kernel.shape_for(resident);
+        let logs = self.window_offset(self.room.contexts)
+            + usize::from(!self.is_raised) * self.room.spare * self.window_size;
+        let stacks = self.window[Part::Control] + self.window[Part::Stack];
+        let below_top = (stacks + bounds.frame_reach) * shape.interleaving as usize;
+        let share = count
+            .div_ceil(shifts)
+            .next_multiple_of(shape.contexts as usize);
+        let shift = move |first| abi::hal_launch {
+            shape,
+            queue_head: self.address(0),
+            contexts: self.address(HEAD_SIZE + first * CONTEXT_SIZE),
+            first_top: self.address(self.window_offset(first) + below_top),
+            window_size: self.window_size as u64,
+            logs: self.address(logs + first * log_size),
+            queue: self.queue.address,
+            queue_tail: self.queued,
+            queue_capacity: QUEUE_CAPACITY as u32,
+            context_count: share.min(count - first) as u32,
+            log_capacity: (log_size / 8) as u32,
+            frame_reach: bounds.frame_reach as i32,
+            control_floor: -(stacks as i32),
+            control_top: -(self.window[Part::Stack] as i32) - 8,
+            stack_floor: -(self.window[Part::Stack] as i32),
+            data_size: (bounds.static_size + self.window[Part::Heap]) as i32,
+            ..Default::default()
+        };
+        (0..count).step_by(share).map(shift)
+    }
+}
+
+impl Chunk {
+    fn regions(&self) -> impl Iterator<Item = &Region> {
+        self.entries.iter().flatten().map(|entry| &entry.task.input)
+    }
+
+    fn word_count(&self) -> usize {
+        self.regions().map(|region| region.words.len()).sum()
+    }
+
+    /// Puts the inputs one after another.
+    fn pack<'a>(&self, room: &'a mut [u64]) -> &'a [u64] {
+        let mut start = 0;
+        for Region { words, .. } in self.regions() {
+            room[start..][..words.len()].copy_from_slice(words);
+            start += words.len();
+        }
+        room
+    }
+}
+
+/// Queues jobs from this ticket on.
+fn write_to_queue(card: &dyn Card, queue: &mut Buffer, ticket: u64, records: &[u8]) -> Result<()> {
+    let start = ticket as usize % QUEUE_CAPACITY * size_of::<abi::hal_queued_job>();
+    let (before_end, wrapped) = records.split_at(records.len().min(queue.size - start));
+    card.write(queue, start, before_end)?;
+    if !wrapped.is_empty() {
+        card.write(queue, 0, wrapped)?;
+    }
+    Ok(())
+}
