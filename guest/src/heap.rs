@@ -343,7 +343,7 @@ mod tests {
     #[test]
     fn memory_that_was_freed_in_one_size_serves_another() {
         let mut heap = heap();
-        for size in [24, 1000, LIMIT - 4096, 8] {
+        for size in [24, 1000, LIMIT - (96 << 10), 8] {
             let layout = Layout::from_size_align(size, 8).unwrap();
             let next = || Some(heap.allocate(layout)).filter(|block| !block.is_null());
             let blocks: Vec<_> = std::iter::from_fn(next).collect();

@@ -24,10 +24,17 @@ const FLAGS: &[&str] = &[
     "-w",
     // Arithmetic must round as it was written.
     "-fmad=false",
-    // The scheduler's switch would otherwise be a tree of comparisons.
-    "--jump-table-density=25",
     // This lets 768 contexts share a multiprocessor. More would gain less than their spills cost.
     "-maxrregcount=80",
+];
+
+/// Jump tables and literals share 64 KiB of a GPU's constant memory. The units of a large program that
+/// do not fit this part of it go without, and their switches become trees of comparisons.
+const CONSTANT_BUDGET: usize = 56 << 10;
+const WITH_CONSTANTS: &[&str] = &["--jump-table-density=25"];
+const WITHOUT_CONSTANTS: &[&str] = &[
+    "--jump-table-density=101",
+    "-Xptxas=--disable-optimizer-constants",
 ];
 
 /// Machine code for each architecture, or portable PTX if none is named.
@@ -57,7 +64,13 @@ fn build(sources: &Sources, target: &Target, nvcc: &Tool, context: &Context) -> 
     let architecture = format!("-arch={architecture}");
     let flags = [FLAGS, &[&architecture, form]].concat();
     let linker = nvcc.path.canonicalize()?.with_file_name("nvlink");
+    let lean = beyond_budget(sources.units_by_priority());
     let compile = |mut nvcc: Command, name: &str, object: &Path| {
+        nvcc.args(if lean.contains(&name) {
+            WITHOUT_CONSTANTS
+        } else {
+            WITH_CONSTANTS
+        });
         context.run(nvcc.args([name, "-o"]).arg(object)).map(drop)
     };
     let kernels = || {
@@ -86,4 +99,27 @@ fn build(sources: &Sources, target: &Target, nvcc: &Tool, context: &Context) -> 
         link.arg(&architecture).args(objects).arg("-o").arg(product);
         context.run(&mut link).map(drop)
     })
+}
+
+/// The names of the units that come after the constant memory is spent, by a generous estimate.
+fn beyond_budget<'a>(units: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<&'a str> {
+    let mut spent = 0;
+    let is_beyond = |(_, text): &(_, &str)| {
+        spent += 6 * (text.matches("case ").count() + text.matches("I64(0x").count());
+        spent > CONSTANT_BUDGET
+    };
+    units.filter(is_beyond).map(|(name, _)| name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_large_program_goes_without_jump_tables() {
+        let text = "case 7u:\n".repeat(4000);
+        let units = ["busiest", "next", "rare", "rarest"].map(|name| (name, &*text));
+        assert_eq!(beyond_budget(units.into_iter().take(2)), [""; 0]);
+        assert_eq!(beyond_budget(units.into_iter()), ["rare", "rarest"]);
+    }
 }

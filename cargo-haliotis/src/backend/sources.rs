@@ -29,17 +29,16 @@ const RUNTIME: &[(&str, &str)] = runtime! {
 pub(super) struct Sources<'a> {
     /// `None` for the runtime alone.
     header: Option<&'a str>,
-    /// The names and texts of the units, largest first, so that a parallel build ends early.
+    /// The names and texts of the units.
     units: Vec<(String, &'a str)>,
 }
 
 impl<'a> Sources<'a> {
     pub(super) fn new(lowered: &'a Lowered) -> Self {
         let units = lowered.units.iter().enumerate();
-        let mut units: Vec<_> = units
+        let units = units
             .map(|(index, text)| (format!("unit_{index}.c"), text.as_str()))
             .collect();
-        units.sort_by_key(|(_, text)| std::cmp::Reverse(text.len()));
         Self {
             header: Some(&lowered.header),
             units,
@@ -55,13 +54,20 @@ impl<'a> Sources<'a> {
             .chain(units)
     }
 
-    /// The names of the units, and then `runtime`.
-    pub(super) fn units_and<'b>(&'b self, runtime: &[&'b str]) -> Vec<&'b str> {
+    /// The busiest units of a trained program, or else the program's own code, come first.
+    pub(super) fn units_by_priority(&self) -> impl Iterator<Item = (&str, &str)> {
         self.units
             .iter()
-            .map(|(name, _)| name.as_str())
-            .chain(runtime.iter().copied())
-            .collect()
+            .rev()
+            .map(|(name, text)| (name.as_str(), *text))
+    }
+
+    /// The names of the units, largest first so that a parallel build ends early, and then `runtime`.
+    pub(super) fn units_and<'b>(&'b self, runtime: &[&'b str]) -> Vec<&'b str> {
+        let mut units: Vec<_> = self.units.iter().collect();
+        units.sort_by_key(|(_, text)| std::cmp::Reverse(text.len()));
+        let names = units.into_iter().map(|(name, _)| name.as_str());
+        names.chain(runtime.iter().copied()).collect()
     }
 
     /// Runs `make` in a folder that holds the files, unless its product is cached. It gets a maker

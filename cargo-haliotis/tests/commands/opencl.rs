@@ -50,7 +50,7 @@ fn a_compiled_program_is_kept_and_a_damaged_one_is_replaced() {
         ("--device opencl --max-temp 70", "", "cannot be read"),
         (
             "--device opencl",
-            "-Dhal_u32=absent",
+            "-Dhal_u32=7",
             "its driver cannot compile the program",
         ),
     ] {

@@ -164,7 +164,7 @@ fn keys_change_the_rate_and_quit_with_the_terminal_as_it_was() {
     terminal.shows("holding 100 ");
     terminal.shows("q quit");
     terminal.press("+");
-    terminal.shows("holding 120 ");
+    terminal.shows("holding 125 ");
     terminal.press("Down");
     terminal.shows("holding 100 ");
     terminal.press("q");

@@ -16,6 +16,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 const OFFSET_BITS: u32 = 40;
 pub(super) const INPUTS: u64 = 0;
 const FIRST_INPUTS_SIZE: usize = 16 << 20;
+/// NVIDIA's driver faults on a fill of many gigabytes.
+const FILL_LIMIT: usize = 1 << 30;
 
 type Block = memory::Buffer<u8>;
 
@@ -123,10 +125,12 @@ impl Memory {
     /// The address and the size are multiples of 8.
     pub(super) fn zero(&mut self, address: u64, size: usize) -> Result<()> {
         let (queue, block) = self.queue_and_block(address);
-        // SAFETY: The driver checks the range, and copies the pattern before the call returns.
-        unsafe {
-            queue.enqueue_fill_buffer(block, &[0; 8], offset_of(address) as usize, size, &[])
-        }?;
+        let start = offset_of(address) as usize;
+        for offset in (start..start + size).step_by(FILL_LIMIT) {
+            let size = FILL_LIMIT.min(start + size - offset);
+            // SAFETY: The driver checks the range, and copies the pattern before the call returns.
+            unsafe { queue.enqueue_fill_buffer(block, &[0; 8], offset, size, &[]) }?;
+        }
         Ok(())
     }
 

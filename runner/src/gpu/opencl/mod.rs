@@ -120,14 +120,13 @@ impl OpenclDevice {
         })
     }
 
-    /// Where an NVIDIA GPU is on the PCI bus.
+    /// Where it is on the PCI bus, by `cl_khr_pci_bus_info`.
     fn address(&self) -> Option<String> {
-        const PCI_DOMAIN_ID_NV: u32 = 0x400a;
-        let domain = self.device.get_data(PCI_DOMAIN_ID_NV).ok()?;
+        let place = self.device.pcibusinfokhr_intel().ok()?;
         Some(super::pci_address(
-            u32::from_ne_bytes(*domain.first_chunk()?),
-            self.device.pci_bus_id_nv().ok()?,
-            self.device.pci_slot_id_nv().ok()? >> 3,
+            place.pci_domain,
+            place.pci_bus,
+            place.pci_device,
         ))
     }
 }
