@@ -23,3 +23,11 @@ fn the_mirror_matches_the_headers() {
     }
     assert_eq!(std::fs::read_to_string(mirror).unwrap(), bindings);
 }
+
+/// The code in stored bundles was compiled against this interface. Before you change the checksum,
+/// raise `bundle::FORMAT` and keep the runner serving the old one.
+#[test]
+fn the_interface_is_that_of_bundle_format_one() {
+    let mirror = include_str!("../src/abi.rs");
+    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x9808_8ed0);
+}
