@@ -1,10 +1,10 @@
 /* What the `device_` files need of OpenCL C 1.2. The runner's options say what the device is like:
  *
- *     HAL_THREADS        the size of a work-group, 32 at most
- *     HAL_INTERLEAVING   as in `struct hal_shape`
- *     HAL_SUB_GROUPS     if defined, a sub-group is a warp
- *     HAL_PTX            the compute capability of an NVIDIA GPU, which offers its warps in
- * assembly
+ *     HAL_LOOSE_DIVISION  if defined, the quotients and roots of floats may be rounded wrongly
+ *     HAL_THREADS         the size of a work-group, 32 at most
+ *     HAL_INTERLEAVING    as in `struct hal_shape`
+ *     HAL_SUB_GROUPS      if defined, a sub-group is a warp
+ *     HAL_PTX             the compute capability of an NVIDIA GPU, whose assembly offers warps
  *
  * With neither of the last two, each lane is a warp of its own. */
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -103,6 +103,13 @@ typedef ulong __attribute__((may_alias)) hal_bytes_8;
 #define hal_warp_minimum(value) (value)
 #endif
 
+#endif
+
+/* Doubles are always rounded correctly, and have bits enough to be rounded again. The exact factors
+ * keep a compiler from narrowing the operation. */
+#ifdef HAL_LOOSE_DIVISION
+#define F32Div(a, b) ((float)(2.0 * (a) / (2.0 * (b))))
+#define F32Sqrt(a) ((float)(0.5 * sqrt(4.0 * (a))))
 #endif
 
 #define HAL_MATH(name, single) name

@@ -88,14 +88,12 @@ HAL_INLINE hal_u64 I64Rotl(hal_u64 a, hal_u64 b) {
 #define F32Ge(a, b) HAL_TEST(a, >=, b)
 #define F32Add(a, b) ((a) + (b))
 #define F32Sub(a, b) ((a) - (b))
-#define F32Div(a, b) ((a) / (b))
 #define F32Neg(a) (-(a))
 #define F32Abs HAL_MATH(fabs, f)
 #define F32Ceil HAL_MATH(ceil, f)
 #define F32Floor HAL_MATH(floor, f)
 #define F32Trunc HAL_MATH(trunc, f)
 #define F32Nearest HAL_MATH(rint, f)
-#define F32Sqrt HAL_MATH(sqrt, f)
 #define F32Copysign HAL_MATH(copysign, f)
 #define F32Fma HAL_MATH(fma, f)
 #define F32ConvertI32S(a) ((float)(hal_i32)(a))
@@ -127,6 +125,11 @@ HAL_INLINE hal_u64 I64Rotl(hal_u64 a, hal_u64 b) {
 #define F64ConvertI64S(a) ((double)(hal_i64)(a))
 #define F64ConvertI64U(a) ((double)(a))
 #define F64Select HAL_SELECT
+
+#ifndef F32Div
+#define F32Div(a, b) ((a) / (b))
+#define F32Sqrt HAL_MATH(sqrt, f)
+#endif
 
 #ifndef F32Mul
 #define F32Mul(a, b) ((a) * (b))

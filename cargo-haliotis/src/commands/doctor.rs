@@ -70,8 +70,9 @@ pub fn doctor() -> Result<ExitCode> {
 
 fn show_opencl() {
     let devices = haliotis_runner::opencl_devices().unwrap_or_else(|reason| {
-        let error =
-            anyhow!("{reason}; install your GPU's OpenCL driver, or `pocl-opencl-icd` for the CPU");
+        let error = anyhow!(
+            "{reason}; install `ocl-icd-libopencl1` and your GPU's OpenCL driver, or `pocl-opencl-icd` for the CPU"
+        );
         show("opencl", "`--device opencl`", Err(error));
         Vec::new()
     });

@@ -76,3 +76,40 @@ fn what_is_missing_is_named() {
     let ran = ran(doctor.env("OCL_ICD_VENDORS", place.path("vendors")));
     ran.exits(0).says("no OpenCL driver is installed");
 }
+
+#[test]
+fn a_device_with_loose_division_gives_the_exact_floats() {
+    let source = r#"
+        #include <haliotis.h>
+        #include <math.h>
+        #include <unistd.h>
+        static unsigned long state, hash;
+        static float draw(void) {
+            state = state * 6364136223846793005 + 1442695040888963407;
+            union { unsigned bits; float value; } any = {state >> 32};
+            return isnan(any.value) ? 3 : any.value;
+        }
+        static void note(float value) {
+            union { float value; unsigned bits; } exact = {value};
+            hash = hash * 31 + exact.bits;
+        }
+        int main(void) {
+            state = hal_job_number();
+            for (int round = 0; round < 2000; round++) {
+                float a = draw(), b = draw();
+                note(a / b), note(sqrtf(fabsf(a)));
+            }
+            for (; hash != 0; hash /= 16)
+                write(1, &"0123456789abcdef"[hash % 16], 1);
+            _exit(0);
+        }"#;
+    let place = Place::with(&[("main.c", source)]);
+    let built = place.tool("build main.c --target opencl -o runner");
+    built.exits(0);
+    let output_on = |device| {
+        let line = format!("--count 40 --no-handover --stats --device {device}");
+        run(&place, &line, "-DHAL_LOOSE_DIVISION").exits(0)
+    };
+    let found = output_on("opencl").says(": 40 results").never_says("cpu: ");
+    assert_eq!(found.stdout, output_on("cpu").stdout);
+}

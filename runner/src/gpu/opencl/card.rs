@@ -7,6 +7,7 @@ use crate::gpu::card::{Buffer, Card, Failure, Launch, Result, Staging};
 use crate::gpu::kernel::Kernel;
 use crate::{Scheduler, abi};
 use opencl3::context::Context;
+use opencl3::device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 use opencl3::event::Event;
 use opencl3::memory::ClMem;
 use std::ops::Range;
@@ -57,8 +58,12 @@ impl Opencl {
                 24,
             ),
         };
+        let division = match device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT {
+            0 => "-DHAL_LOOSE_DIVISION",
+            _ => "-cl-fp32-correctly-rounded-divide-sqrt",
+        };
         let options = format!(
-            "-w -cl-fp32-correctly-rounded-divide-sqrt -cl-std={choice} -DHAL_THREADS={threads} -DHAL_INTERLEAVING={threads} {}",
+            "-w {division} -cl-std={choice} -DHAL_THREADS={threads} -DHAL_INTERLEAVING={threads} {}",
             setting("HALIOTIS_OPENCL_OPTIONS")
         );
         let context = Context::from_device(device)?;

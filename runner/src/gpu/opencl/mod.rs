@@ -193,10 +193,6 @@ impl Abilities {
             (self.has_long, "64-bit integers"),
             (has(self.double, ieee), "doubles (cl_khr_fp64)"),
             (has(self.single, ieee), "subnormal floats"),
-            (
-                has(self.single, device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
-                "correctly rounded division of floats",
-            ),
         ];
         let unmet = needs.into_iter().filter(|(is_met, _)| !is_met);
         unmet.map(|(_, need)| need).collect()
@@ -239,7 +235,7 @@ mod tests {
             old.lacks(),
             ["OpenCL C 1.2", "doubles (cl_khr_fp64)", "subnormal floats"]
         );
-        assert_eq!(Abilities::default().lacks().len(), 7);
+        assert_eq!(Abilities::default().lacks().len(), 6);
     }
 
     #[test]
