@@ -1,4 +1,15 @@
-/* The one kernel of an OpenCL program. The addresses in its parameters count from the buffers. */
+/* The kernels of an OpenCL program. */
+
+/* Each work-group zeroes `share` words. NVIDIA's own fill faults in a large buffer. */
+__kernel __attribute__((reqd_work_group_size(HAL_THREADS, 1, 1))) void
+hal_zero(__global hal_u64 *words, hal_u64 start, hal_u64 end, hal_u64 share) {
+    start += get_group_id(0) * share;
+    end = min(end, start + share);
+    for (hal_u64 at = start + get_local_id(0); at < end; at += HAL_THREADS)
+        words[at] = 0;
+}
+
+/* The addresses in the parameters count from the buffers. */
 __kernel __attribute__((reqd_work_group_size(HAL_THREADS, 1, 1))) void
 hal_lockstep(struct hal_launch launch, __global char *pool, __global char *queue,
              __global char *outbox, __global char *image, __global char *shared,

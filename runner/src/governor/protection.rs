@@ -22,6 +22,9 @@ const HEAT: Gains = Gains {
 
 /// A card that warms up quickly is throttled from this many degrees below the limit on.
 const APPROACH: f64 = 6.0;
+/// A throttled chip cools by some degrees in every pause. The loop follows the peaks, which sink by
+/// this many degrees in a second.
+const PEAK_DECAY: f64 = 1.0;
 
 /// A batch opens at this throttle, since the first readings are those of an idle card.
 const OPENING: f64 = 0.4;
@@ -70,6 +73,7 @@ pub(super) struct Protection {
     pub restraint: Restraint,
     power: Pid,
     heat: Pid,
+    peak: f64,
     /// For how many seconds a shift down, and one up, have been called for.
     strained: f64,
     relaxed: f64,
@@ -87,6 +91,7 @@ impl Protection {
             },
             power,
             heat: Pid::default(),
+            peak: 0.0,
             strained: 0.0,
             relaxed: 0.0,
         }
@@ -111,7 +116,8 @@ impl Protection {
             is_over |= error < 0.0;
         }
         if let Some(limit) = self.limits.celsius {
-            let error = limit - now.celsius?;
+            self.peak = now.celsius?.max(self.peak - PEAK_DECAY * seconds);
+            let error = limit - self.peak;
             let most = range.end() + HEAT.proportional * (error - APPROACH).max(0.0);
             let range = *range.start()..=most;
             opening = opening.min(self.heat.step(error - 0.5, seconds, HEAT, range));
@@ -174,6 +180,8 @@ mod tests {
         /// The degrees for each watt, and the seconds that the heat sink takes.
         resistance: f64,
         inertia: f64,
+        /// The degrees by which a reading depends on whether it meets a launch or a pause.
+        ripple: f64,
     }
 
     const SERVER: Card = Card {
@@ -181,12 +189,14 @@ mod tests {
         load: 300.0,
         resistance: 0.09,
         inertia: 8.0,
+        ripple: 0.0,
     };
     const DESKTOP: Card = Card {
         idle: 25.0,
         load: 275.0,
         resistance: 0.2,
         inertia: 40.0,
+        ripple: 0.0,
     };
 
     struct Tick {
@@ -211,7 +221,8 @@ mod tests {
             let mean = second.iter().take(10).sum::<f64>() / 10.0;
             // A quarter of the rise is the chip's own, which follows at once.
             sink += (0.75 * card.resistance * watts - sink) * TICK / card.inertia;
-            let celsius = (28.0 + sink + 0.25 * card.resistance * mean).round();
+            let ripple = card.ripple * (1.0 - restraint.throttle) * (noise.factor(1.0) - 1.0);
+            let celsius = (28.0 + sink + 0.25 * card.resistance * mean + ripple).round();
             let now = Levels {
                 celsius: Some(celsius),
                 watts: Some(mean),
@@ -264,6 +275,19 @@ mod tests {
                 assert!(hottest <= limit + 1.0, "{hottest} for {limit} on {card:?}");
                 assert!(ticks[2000..].iter().all(|tick| tick.celsius >= limit - 2.0));
             }
+        }
+    }
+
+    #[test]
+    fn it_is_the_peaks_of_a_rippling_temperature_that_are_held() {
+        let card = Card {
+            ripple: 5.0,
+            ..SERVER
+        };
+        let ticks = drive(card, limits(Some(52.0), None), 300.0, |_| 0.0);
+        for some in ticks[600..].chunks(50) {
+            let peak = some.iter().map(|tick| tick.celsius).fold(0.0, f64::max);
+            assert!((51.0..=53.0).contains(&peak), "{peak}");
         }
     }
 

@@ -45,7 +45,7 @@ pub(super) trait Card: Send {
     /// Reads what a launch has left, while the next may be running.
     fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()>;
 
-    /// Zeroes a part of a buffer, after the launches so far and before the next.
+    /// Zeroes whole words of a buffer, after the launches so far and before the next.
     fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()>;
 
     /// Queues a copy of the windows of so many warps into another layout. Only a card with several

@@ -1,6 +1,6 @@
 //! A card on an OpenCL driver. `runtime-cu/opencl_kernel.cl` is the other side of its launches.
 
-use super::memory::{self, INPUTS, Shared, offset_of};
+use super::memory::{self, INPUTS, Memory, Shared, offset_of};
 use super::pace::Pace;
 use super::{OpenclDevice, Warps, program};
 use crate::gpu::card::{Buffer, Card, Failure, Launch, Result, Staging};
@@ -9,6 +9,7 @@ use crate::{Scheduler, abi};
 use opencl3::context::Context;
 use opencl3::device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 use opencl3::event::Event;
+use opencl3::kernel::Kernel as Function;
 use opencl3::memory::ClMem;
 use std::ops::Range;
 use std::path::Path;
@@ -18,9 +19,12 @@ use std::time::Duration;
 const WARP: u32 = abi::HAL_WARP_SIZE;
 /// A device that is the host's own processor gains nothing from more.
 const HOST_MEMORY_LIMIT: u64 = 1 << 30;
+/// The words that one work-group zeroes.
+const ZEROED_SHARE: u64 = 1 << 13;
 
 pub(super) struct Opencl {
-    function: opencl3::kernel::Kernel,
+    function: Function,
+    zeroing: Function,
     kernel: Kernel,
     lanes: u32,
     memory: Shared,
@@ -68,7 +72,7 @@ impl Opencl {
         );
         let context = Context::from_device(device)?;
         let program = program::build(&context, source, &options, cache)?;
-        let function = opencl3::kernel::Kernel::create(&program, "hal_lockstep")?;
+        let function = Function::create(&program, "hal_lockstep")?;
         let lanes = match warps {
             Warps::Absent => 1,
             _ => (function.get_work_group_size_multiple(device.id())? as u32).clamp(1, WARP),
@@ -82,6 +86,7 @@ impl Opencl {
         };
         let card = Self {
             function,
+            zeroing: Function::create(&program, "hal_zero")?,
             kernel: Kernel {
                 scheduler: Scheduler::Lockstep,
                 shape: abi::hal_shape {
@@ -106,6 +111,19 @@ impl Opencl {
         // SAFETY: Without contexts, the kernel touches no buffer.
         unsafe { card.launch(&card.kernel, &[empty]) }?.wait()?;
         Ok(card)
+    }
+
+    /// Queues so many work-items of a kernel.
+    ///
+    /// # Safety
+    ///
+    /// Its arguments must be set, and keep it within its buffers.
+    unsafe fn enqueue(&self, memory: &Memory, function: &Function, items: usize) -> Result<Event> {
+        let (queue, threads) = (&memory.compute, self.kernel.shape.threads as usize);
+        let (function, origin) = (function.get(), std::ptr::null());
+        let all = items.max(threads);
+        // SAFETY: The caller vouches for it.
+        Ok(unsafe { queue.enqueue_nd_range_kernel(function, 1, origin, &all, &threads, &[]) }?)
     }
 }
 
@@ -156,7 +174,18 @@ impl Card for Opencl {
 
     fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()> {
         let address = buffer.part(part.start, part.len());
-        self.memory.lock().zero(address, part.len())
+        let (memory, words) = (self.memory.lock(), part.len() as u64 / 8);
+        let start = offset_of(address) / 8;
+        let items = words.div_ceil(ZEROED_SHARE) * u64::from(self.kernel.shape.threads);
+        // SAFETY: The arguments are those of the kernel, and the part lies within the buffer.
+        unsafe {
+            self.zeroing.set_arg(0, &memory.block(address).get())?;
+            for (index, value) in (1..).zip([start, start + words, ZEROED_SHARE]) {
+                self.zeroing.set_arg(index, &value)?;
+            }
+            self.enqueue(&memory, &self.zeroing, items as usize)?;
+        }
+        Ok(())
     }
 
     unsafe fn rearrange(&self, _: abi::hal_move, _: usize) -> Result<()> {
@@ -177,24 +206,13 @@ impl Card for Opencl {
                 part.batch.shared,
                 INPUTS,
             ];
-            let threads = part.shape.threads as usize;
-            let all = threads.max(part.context_count as usize);
             // SAFETY: The arguments are those of the kernel, and the caller vouches for the rest.
             unsafe {
                 self.function.set_arg(0, &within_buffers(*part, allowed))?;
                 for (index, address) in (1..).zip(buffers) {
                     self.function.set_arg(index, &memory.block(address).get())?;
                 }
-                let (function, origin) = (self.function.get(), std::ptr::null());
-                let queue = &memory.compute;
-                events.push(queue.enqueue_nd_range_kernel(
-                    function,
-                    1,
-                    origin,
-                    &all,
-                    &threads,
-                    &[],
-                )?);
+                events.push(self.enqueue(&memory, &self.function, part.context_count as usize)?);
             }
         }
         memory.compute.flush()?;

@@ -16,8 +16,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 const OFFSET_BITS: u32 = 40;
 pub(super) const INPUTS: u64 = 0;
 const FIRST_INPUTS_SIZE: usize = 16 << 20;
-/// NVIDIA's driver faults on a fill of many gigabytes.
-const FILL_LIMIT: usize = 1 << 30;
 
 type Block = memory::Buffer<u8>;
 
@@ -107,7 +105,8 @@ impl Memory {
         let is_over = |(event, _): &mut (Event, _)| has_ended(event);
         while self.writes.pop_front_if(is_over).is_some() {}
         let (bytes, offset) = (bytes.to_vec(), offset_of(address) as usize);
-        let (queue, block) = self.queue_and_block(address);
+        let block = self.blocks.get_mut(&(address >> OFFSET_BITS));
+        let (queue, block) = (&self.compute, block.expect("a buffer keeps its block"));
         // SAFETY: The driver checks the range, and the bytes are kept until it has read them.
         let event =
             unsafe { queue.enqueue_write_buffer(block, CL_NON_BLOCKING, offset, &bytes, &[]) }?;
@@ -120,23 +119,6 @@ impl Memory {
         // SAFETY: The driver checks the range, and the call returns when it has filled the bytes.
         unsafe { queue.enqueue_read_buffer(self.block(address), CL_BLOCKING, offset, bytes, &[]) }?;
         Ok(())
-    }
-
-    /// The address and the size are multiples of 8.
-    pub(super) fn zero(&mut self, address: u64, size: usize) -> Result<()> {
-        let (queue, block) = self.queue_and_block(address);
-        let start = offset_of(address) as usize;
-        for offset in (start..start + size).step_by(FILL_LIMIT) {
-            let size = FILL_LIMIT.min(start + size - offset);
-            // SAFETY: The driver checks the range, and copies the pattern before the call returns.
-            unsafe { queue.enqueue_fill_buffer(block, &[0; 8], offset, size, &[]) }?;
-        }
-        Ok(())
-    }
-
-    fn queue_and_block(&mut self, address: u64) -> (&CommandQueue, &mut Block) {
-        let block = self.blocks.get_mut(&(address >> OFFSET_BITS));
-        (&self.compute, block.expect("a buffer keeps its block"))
     }
 
     /// A driver only looks for the memory when it is first used, so this uses it.
