@@ -40,11 +40,14 @@ fn only_a_checked_frame_is_stored_to_without_a_check() {
 
 #[test]
 fn a_frame_below_the_stack_pointer_is_claimed() {
-    let moves = |body: &str| lower(body, "").unwrap().matches("hal_set_stack").count();
+    let moves = |body: &str| {
+        let text = lower(body, "").unwrap();
+        ["hal_set_stack", "hal_restore_stack"].map(|name| text.matches(name).count())
+    };
     let store = "(i64.store (local.get $v) (i64.const 1))";
-    assert_eq!(moves(store), 0);
-    assert_eq!(moves(&format!("{FRAME} {RESERVE} {store}")), 1);
-    assert_eq!(moves(&format!("{FRAME} {store}")), 2);
+    assert_eq!(moves(store), [0, 0]);
+    assert_eq!(moves(&format!("{FRAME} {RESERVE} {store}")), [1, 0]);
+    assert_eq!(moves(&format!("{FRAME} {store}")), [1, 1]);
 }
 
 #[test]
