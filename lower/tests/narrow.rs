@@ -68,6 +68,14 @@ fn a_replacement_gets_the_calls_only_if_its_signature_fits() {
 }
 
 #[test]
+fn a_replaced_function_may_hold_what_cannot_be_lowered() {
+    let original = "(func $more (drop (memory.grow (i32.const 1))))";
+    assert!(lower("(call $more)", original).is_err());
+    let others = format!(r#"{original} (func (export "replaces:more"))"#);
+    assert!(lower("(call $more)", &others).is_ok());
+}
+
+#[test]
 fn a_bulk_instruction_needs_a_stand_in_that_leaves_the_stack_alone() {
     let stand_in =
         |body| format!(r#"(func (export "replaces:memory.fill") (param i32 i32 i32) {body})"#);

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result, bail, ensure};
+use regex::Regex;
 use serde::Deserialize;
+use walkdir::WalkDir;
 
 use crate::context::{Context, RUST_TARGET, RustToolchain};
 use crate::project::{RustPackage, Settings};
@@ -45,7 +47,31 @@ pub fn module(package: &RustPackage, settings: &Settings, context: &Context) -> 
         memchr::memmem::find(&module, b"replaces:memory.copy").is_some(),
         "the program never names haliotis_guest, so Rust has left it out; add `use haliotis_guest as _;`"
     );
+    warn_of_empty_environment(package, context);
     Ok(module)
+}
+
+/// On this target `std::env` is always empty. It leaves no call behind that the guest crate could
+/// take over, so only the source shows it.
+fn warn_of_empty_environment(package: &RustPackage, context: &Context) {
+    let pattern = Regex::new(r"\benv::(args|var)(_os)?\b").expect("the pattern is well formed");
+    let entries = WalkDir::new(package.folder.join("src")).sort_by_file_name();
+    for entry in entries.into_iter().flatten() {
+        let path = entry.path();
+        if path.extension().is_none_or(|extension| extension != "rs") {
+            continue;
+        }
+        for (number, line) in (1..).zip(fs::read_to_string(path).unwrap_or_default().lines()) {
+            let code = line.split("//").next().unwrap_or(line);
+            if let Some(found) = pattern.captures(code) {
+                let (file, name, instead) = (path.display(), &found[0], &found[1]);
+                let warning = format!(
+                    "warning: {file}:{number}: `{name}` finds nothing in a job; call haliotis_guest::{instead}\n"
+                );
+                context.progress.print(warning.as_bytes());
+            }
+        }
+    }
 }
 
 pub fn native(package: &RustPackage, settings: &Settings, context: &Context) -> Result<PathBuf> {

@@ -13,6 +13,27 @@ fn main() {
 }
 "#;
 
+const SYSTEM: &str = r#"
+use haliotis_guest as _;
+use std::alloc::{GlobalAlloc, Layout, System};
+
+fn main() {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    for size in [1, 70_000, 300_000, 20, 300_000] {
+        let layout = Layout::from_size_align(size, 64).unwrap();
+        unsafe {
+            let block = std::hint::black_box(System.alloc_zeroed(layout));
+            sender.send((*block.add(size - 1), block.addr() % 64)).unwrap();
+            block.write_bytes(1, size);
+            System.dealloc(std::hint::black_box(block), layout);
+        }
+    }
+    drop(sender);
+    std::hint::black_box(std::thread::current().id());
+    println!("{:?}", Vec::from_iter(receiver));
+}
+"#;
+
 #[test]
 fn a_new_project_runs_and_agrees_with_its_native_build() {
     let place = Place::with(&[]);
@@ -26,6 +47,15 @@ fn a_new_project_runs_and_agrees_with_its_native_build() {
     place.write("inputs", "1\n27\n0\nx\n");
     let verified = place.tool("verify walk --target cpu -- --lines inputs");
     verified.exits(0).says("4 of 4 jobs agree");
+}
+
+#[test]
+fn what_std_takes_from_the_system_allocator_comes_from_the_jobs_heap() {
+    let place = Place::with(&[]);
+    place.tool("new --rust system").exits(0);
+    place.write("system/src/main.rs", SYSTEM);
+    let output = place.output_of("system -- --count 1");
+    assert_eq!(output, format!("{:?}\n", [(0, 0); 5]));
 }
 
 #[test]
@@ -60,6 +90,18 @@ fn a_program_is_chosen_and_its_heap_is_shown_after_a_panic() {
         .says("panicked at src/bin/leaks.rs:8:5:\nbroken\n");
     let ran = ran.says("the heap of job 4 at its end (exit, status 101)");
     ran.says(&block).says("still he").says("\n1 live block ");
+}
+
+#[test]
+fn a_look_at_the_environment_of_std_is_warned_of() {
+    let place = Place::with(&[]);
+    place.tool("new --rust blind").exits(0);
+    let source = "use {haliotis_guest as _, std::env}; // env::var
+        fn main() { assert!(env::args_os().count() > 0) }";
+    place.write("blind/src/main.rs", source);
+    let built = place.tool("build blind --target cpu -o runner").exits(0);
+    let warning = "main.rs:2: `env::args_os` finds nothing in a job; call haliotis_guest::args";
+    assert_eq!(built.says(warning).stderr.matches("nothing").count(), 1);
 }
 
 #[test]

@@ -3,9 +3,11 @@
 //! the two have one signature.
 
 use super::{exit, stderr, stdout};
+use std::alloc::{Layout, alloc_zeroed};
 use std::fmt::Arguments;
 use std::io::Write;
 use std::process::abort;
+use std::ptr::null_mut;
 
 #[unsafe(export_name = "replaces:std::io::stdio::_print")]
 fn print(text: Arguments) {
@@ -34,6 +36,16 @@ fn out_of_memory(size: usize, _alignment: usize) -> ! {
     abort()
 }
 
+/// A few values, such as a thread's handle, come from `System` whatever the global allocator is. This
+/// gives it a span of zeros to cut them from: its start, its size and no flags.
+#[unsafe(export_name = "replaces:<dlmalloc::sys::System as dlmalloc::Allocator>::alloc")]
+fn system_span(_system: &(), size: usize) -> (*mut u8, usize, u32) {
+    let layout = Layout::array::<u8>(size.max(1));
+    // SAFETY: The layout is not empty.
+    let start = layout.map_or(null_mut(), |layout| unsafe { alloc_zeroed(layout) });
+    (start, size, 0)
+}
+
 /// The originals would read nothing and write nowhere, without a word.
 macro_rules! refused {
     ($($name:ident -> $result:ty: $export:literal, $path:literal, $instead:literal;)*) => {$(
@@ -50,8 +62,6 @@ refused! {
     standard_input -> std::io::Stdin: "replaces:std::io::stdio::stdin", "std::io::stdin", "stdin";
     standard_output -> std::io::Stdout: "replaces:std::io::stdio::stdout", "std::io::stdout", "stdout";
     standard_error -> std::io::Stderr: "replaces:std::io::stdio::stderr", "std::io::stderr", "stderr";
-    arguments -> std::env::Args: "replaces:std::env::args", "std::env::args", "args";
-    raw_arguments -> std::env::ArgsOs: "replaces:std::env::args_os", "std::env::args_os", "args";
 }
 
 /// The accesses here and below are volatile, or the compiler would make of each loop the instruction

@@ -20,10 +20,11 @@ const EXPRESSION_WEIGHT_LIMIT: usize = 8;
 
 pub(crate) fn program(module: &Module, sites: &mut Sites) -> Result<Program, Error> {
     let mut functions = Vec::new();
-    for declaration in &module.functions {
+    for (index, declaration) in module.functions.iter().enumerate() {
+        let is_replaced = module.callee(index) != index;
         functions.push(match &declaration.body {
-            Some(body) => function(module, declaration, body, sites)?,
-            None => Function::default(),
+            Some(body) if !is_replaced => function(module, declaration, body, sites)?,
+            _ => Function::default(),
         });
     }
     // An import is expanded where it is called, so a pointer to one leads nowhere.
