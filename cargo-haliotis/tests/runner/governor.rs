@@ -1,6 +1,7 @@
 //! Rates, limits, gears, the dyno and the live view. How closely a rate or a limit is held is tested
 //! on the runner library's simulated cards, and measured by `bench/governor`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -131,6 +132,27 @@ fn the_dyno_writes_a_row_for_each_rate_and_a_plot() {
     let asked = rows.map(|row| !row.starts_with("cpu,,,") && row.ends_with(",,,,,1"));
     assert_eq!(Vec::from_iter(asked), [false, true, true, true, true, true]);
     assert!(place.read("d.svg").contains("<polyline"));
+}
+
+#[test]
+fn the_dyno_sweeps_the_gears_of_a_gpu_and_reads_its_power() {
+    let place = Place::with(&[("sensors", "150 55")]);
+    let line = "--device cuda --count 500 --dyno d.csv --dyno-time 200ms";
+    place.emulate(line).exits(0);
+    let mut table = csv::Reader::from_path(place.path("d.csv")).unwrap();
+    let rows: Vec<_> = table.records().map(Result::unwrap).collect();
+    let (flat_out, paced): (Vec<_>, Vec<_>) = rows.iter().partition(|row| row[2].is_empty());
+    let gears = |rows: &[&csv::StringRecord]| {
+        BTreeSet::from_iter(rows.iter().map(|row| row[1].to_owned())).len()
+    };
+    assert_eq!((flat_out.len(), gears(&flat_out)), (8, 8));
+    assert_eq!((paced.len(), gears(&paced)), (10, 2));
+    for row in &rows {
+        let number = |column: usize| row[column].parse::<f64>().unwrap();
+        assert_eq!((&row[0], number(8), number(9)), ("cuda:0", 55.0, 150.0));
+        assert!((150.0 * number(10) / number(3) - 1.0).abs() < 0.002);
+    }
+    assert!(place.read("d.svg").contains("joule"));
 }
 
 #[test]
