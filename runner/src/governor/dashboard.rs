@@ -32,14 +32,15 @@ pub struct Odometer {
 pub struct GpuOdometer {
     /// There is none until the GPU has started.
     pub gear: Option<Gear>,
-    pub contexts: usize,
     pub trials: u64,
     pub shifts: u64,
     pub restraint: Restraint,
     pub celsius: Option<f64>,
     pub hottest: Option<f64>,
     pub(crate) fuel: u64,
+    /// The seconds of its launches, and the same weighted by the share of contexts that had a job.
     pub(crate) busy: f64,
+    pub(crate) occupied: f64,
     /// The segments that lanes have run, and that warps have.
     pub(crate) segments: [u64; 2],
     /// The integrals of power and of utilisation, each with the seconds that it covers.
@@ -59,8 +60,10 @@ pub struct Reading {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct GpuReading {
     /// The share of the time in which it worked on this batch, and on anything.
-    pub throttle: f64,
+    pub busy: f64,
     pub utilisation: Option<f64>,
+    /// The share of its contexts that worked, on average. Under a rate few may, all of the time.
+    pub throttle: f64,
     pub lanes: Option<f64>,
     pub watts: Option<f64>,
 }
@@ -117,7 +120,8 @@ impl Odometer {
             let segments = |gpu: &GpuOdometer| gpu.segments.map(|count| count as f64);
             fuel += now.fuel - then.fuel;
             let reading = GpuReading {
-                throttle: ((now.busy - then.busy) / seconds).min(1.0),
+                busy: ((now.busy - then.busy) / seconds).min(1.0),
+                throttle: ((now.occupied - then.occupied) / seconds).min(1.0),
                 utilisation: mean(now.used, then.used),
                 lanes: mean(segments(now), segments(&then)),
                 watts: mean(now.joules, then.joules),
@@ -137,7 +141,6 @@ impl Default for GpuOdometer {
     fn default() -> Self {
         Self {
             gear: None,
-            contexts: 0,
             trials: 0,
             shifts: 0,
             restraint: Restraint::NONE,
@@ -145,6 +148,7 @@ impl Default for GpuOdometer {
             hottest: None,
             fuel: 0,
             busy: 0.0,
+            occupied: 0.0,
             segments: [0; 2],
             joules: [0.0; 2],
             used: [0.0; 2],
@@ -184,6 +188,7 @@ mod tests {
         let mut gpu = GpuOdometer {
             fuel: 700,
             busy: 0.5,
+            occupied: 0.25,
             segments: [240, 10],
             ..Default::default()
         };
@@ -205,7 +210,8 @@ mod tests {
             (reading.jobs_per_second, reading.fuel_per_second),
             (25.0, 400.0)
         );
-        assert_eq!((gpu.throttle, gpu.lanes), (0.25, Some(24.0)));
+        assert_eq!((gpu.busy, gpu.throttle), (0.25, 0.125));
+        assert_eq!(gpu.lanes, Some(24.0));
         assert_eq!((gpu.watts, gpu.utilisation), (Some(150.0), None));
     }
 }

@@ -168,6 +168,12 @@ impl Pool {
         (self.queued - self.started) as usize
     }
 
+    /// The share of the contexts that jobs have taken and that the host has not seen released.
+    pub(super) fn occupancy(&self) -> f64 {
+        let running = self.held.saturating_sub(self.waiting());
+        (running as f64 / self.context_count.max(1) as f64).min(1.0)
+    }
+
     /// Queues jobs on the device. Even if that fails the pool holds them, so none is lost.
     pub(super) fn enqueue(
         &mut self,

@@ -15,7 +15,7 @@ const COLOURS: [RGBColor; 2] = [RGBColor(0, 114, 178), RGBColor(213, 94, 0)];
 type Quantity = fn(&Pull) -> Option<f64>;
 const QUANTITIES: [(&str, Quantity); 4] = [
     ("Delivered jobs per second", |pull| Some(pull.delivered)),
-    ("Throttle: per cent of the time at work", |pull| {
+    ("Throttle: per cent of the device at work", |pull| {
         Some(100.0 * pull.throttle)
     }),
     ("Power in watts", |pull| pull.watts),

@@ -2,6 +2,7 @@
 
 mod chart;
 mod pull;
+mod stretch;
 
 use std::fs::File;
 use std::io::Write;

@@ -8,17 +8,15 @@ use haliotis_runner::governor::{Dashboard, Gear, GpuReading, Odometer};
 use haliotis_runner::{Error, Job, Next, Program, Settings};
 use serde::{Serialize, Serializer};
 
+use super::stretch::{Edge, Stretch, Totals};
+
 /// The format of the table.
 const FORMAT: u32 = 1;
 const GROUP_SIZE: usize = 1024;
-/// A measurement needs this many results, and waits for a wave's end for this many of its times.
-const LEAST_JOBS: u64 = 20;
-const PATIENCE: f64 = 4.0;
 
 pub(super) struct Bench<'a> {
     pub program: &'a Program,
     pub jobs: Arc<[Job]>,
-    /// How long a run settles after its first result, and how long it is then measured.
     pub time: Duration,
 }
 
@@ -55,32 +53,25 @@ impl Bench<'_> {
             let jobs = jobs.clone();
             (first..first + GROUP_SIZE).map(move |index| jobs[index % jobs.len()].clone())
         });
-        // The first result, the start of the measurement, and its end.
-        let (mut marks, mut last_wave) = (Vec::<Odometer>::new(), 0);
+        let (mut stretch, opened) = (Stretch::new(self.time.as_secs_f64()), dashboard.odometer());
+        let (mut totals, mut start, mut pull) = (Totals::default(), opened.clone(), None);
         self.program.run_groups(&settings, groups, |results| {
-            let now = dashboard.odometer();
-            // Flat out, a GPU finishes its jobs in waves, so only whole ones are measured.
-            let contexts: usize = now.gpus.values().map(|gpu| gpu.contexts).sum();
-            let wave = now.jobs / contexts.max(1) as u64;
-            let is_paced = settings.rate.is_some() && !now.is_out_of_reach;
-            let wave_has_ended = std::mem::replace(&mut last_wave, wave) != wave || is_paced;
-            let is_due = |mark: &Odometer| {
-                let times = now.seconds_since(mark) / self.time.as_secs_f64();
-                let has_enough = marks.len() == 1 || now.jobs - mark.jobs >= LEAST_JOBS;
-                times >= 1.0 && (wave_has_ended && has_enough || times >= PATIENCE)
-            };
-            if !results.is_empty() && marks.len() < 3 && marks.last().is_none_or(is_due) {
-                marks.push(now);
+            if !results.is_empty() && pull.is_none() {
+                let now = dashboard.odometer();
+                let fuel: u64 = results.iter().map(|(_, result)| result.fuel).sum();
+                totals.seconds = now.seconds_since(&opened);
+                totals.jobs = now.jobs;
+                totals.fuel_burnt = now.since(&opened).fuel_per_second * totals.seconds;
+                totals.fuel_of_results += fuel as f64;
+                match stretch.note(totals) {
+                    Some(Edge::Start) => start = now,
+                    Some(Edge::End) => pull = Some(Pull::between(&start, &now, &settings)),
+                    None => {}
+                }
             }
-            Ok(if marks.len() == 3 {
-                Next::Stop
-            } else {
-                Next::Continue
-            })
+            Ok(pull.as_ref().map_or(Next::Continue, |_| Next::Stop))
         })?;
-        Ok(marks
-            .get(2)
-            .map(|end| Pull::between(&marks[1], end, &settings)))
+        Ok(pull)
     }
 }
 

@@ -138,7 +138,7 @@ impl Panel<'_> {
                     7,
                     format!(
                         "{} busy",
-                        percent(reading.utilisation.unwrap_or(reading.throttle))
+                        percent(reading.utilisation.unwrap_or(reading.busy))
                     ),
                 )
                 .add(4, (gpu.restraint.throttle < 1.0).then_some(restraint));
@@ -174,7 +174,8 @@ mod tests {
         let mut odometer = Odometer::default();
         (odometer.jobs, odometer.gpus) = (250_000, [(Processor::Cuda(0), gpu)].into());
         let gpu = GpuReading {
-            throttle: 0.48,
+            busy: 0.48,
+            throttle: 0.4,
             utilisation: None,
             lanes: Some(27.2),
             watts: Some(249.6),

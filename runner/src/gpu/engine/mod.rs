@@ -239,7 +239,7 @@ impl<'a> Engine<'a> {
         let seconds = duration.as_secs_f64().max(1e-6);
         self.gears.duty.charge(seconds - flight.slice.as_secs_f64());
 
-        let was_loaded = self.is_loaded();
+        let (was_loaded, occupancy) = (self.is_loaded(), self.pools[pool].occupancy());
         let (batch, device) = (self.batch, self.statistics.device);
         let sorted = self.pools[pool].release(&reports::read(words), |sorted, entry, report| {
             Sorted::add(sorted, entry, report, batch, device);
@@ -257,7 +257,7 @@ impl<'a> Engine<'a> {
             };
             self.gears.gearbox.note(stint, was_loaded);
         }
-        self.count(&counters, flight.scheduler, duration);
+        self.count(&counters, flight.scheduler, duration, occupancy);
         let (mut results, mut for_cpu) = (Vec::new(), Vec::new());
         for some in sorted {
             self.stragglers
@@ -290,7 +290,13 @@ impl<'a> Engine<'a> {
     }
 
     /// Adds a launch to the statistics and to the dashboard.
-    fn count(&mut self, counters: &abi::hal_counters, scheduler: Scheduler, duration: Duration) {
+    fn count(
+        &mut self,
+        counters: &abi::hal_counters,
+        scheduler: Scheduler,
+        duration: Duration,
+        occupancy: f64,
+    ) {
         let (statistics, gearbox) = (&mut self.statistics, &self.gears.gearbox);
         statistics.launches += 1;
         statistics.busy += duration;
@@ -305,7 +311,8 @@ impl<'a> Engine<'a> {
             add(&mut gpu.segments);
             gpu.fuel += counters.fuel;
             gpu.busy = statistics.busy.as_secs_f64();
-            (gpu.gear, gpu.contexts) = (Some(gearbox.gear()), statistics.contexts);
+            gpu.occupied += occupancy * duration.as_secs_f64();
+            gpu.gear = Some(gearbox.gear());
             (gpu.trials, gpu.shifts) = (gearbox.trials, gearbox.shifts);
         });
     }
