@@ -10,6 +10,7 @@ mod trial;
 
 use super::{Fading, Gear};
 use crate::{Scheduler, abi};
+use std::ops::Range;
 use trial::{Price, Totals, Trial};
 
 const WARP: u32 = abi::HAL_WARP_SIZE;
@@ -19,7 +20,7 @@ const WARP: u32 = abi::HAL_WARP_SIZE;
 /// time that it was in vain.
 const CURIOSITY: f64 = 0.003;
 const DOUBT: f64 = 0.03;
-const EAGERNESS: f64 = 0.25;
+const EAGERNESS: f64 = 0.5;
 /// A trial of one launch comes again after this many seconds at first, and then twice as many.
 const FIRST_PAUSE: f64 = 0.4;
 
@@ -29,8 +30,9 @@ const LANES_MEMORY: f64 = 0.25;
 
 /// An epoch lasts until every context has finished a job on average, and at least this long.
 const EPOCH: f64 = 0.5;
-/// The jobs have changed if an epoch's speed or fuel per job differs by these factors.
-const CHANGE: [f64; 2] = [1.6, 2.0];
+/// The jobs have changed if an epoch's speed or fuel per job, divided by the first one's, leaves these
+/// ranges. Jobs start alike, which flatters the first epoch, so a rise of speed says more than a fall.
+const UNCHANGED: [Range<f64>; 2] = [0.625..1.3, 0.5..2.0];
 
 /// What one launch did.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +44,8 @@ pub(crate) struct Stint {
     /// The jobs that ended, as a share of the contexts, and their mean fuel.
     pub turnover: f64,
     pub job_fuel: f64,
+    /// Whether all its jobs had just started. They start alike, so it may be ten times too fast.
+    pub is_fresh: bool,
 }
 
 /// What the batch and the card allow just now.
@@ -243,7 +247,7 @@ impl Gearbox {
                 self.conclude(step, trial, has_won);
             }
         } else if is_loaded && stint.gear.scheduler == self.gear.scheduler {
-            self.steady += 1;
+            self.steady = if stint.is_fresh { 1 } else { self.steady + 1 };
             self.recent
                 .add(stint.fuel / stint.seconds, stint.seconds, stint.seconds);
             self.extend_epoch(stint);
@@ -256,14 +260,21 @@ impl Gearbox {
             Price::Launch => (self.recent.mean(), 0.02),
             Price::Rearrangement => (self.recent.mean(), 0.2),
             Price::Restart => {
+                // Half a turnover is lost on the way in, and only a window costs that again on the
+                // way out. The trial itself is cut short unless it is nearly as fast.
                 let last = self.epochs?[1];
-                (last.speed(), 0.1 + 1.5 * last.seconds / last.turnover)
+                let turnovers = if step == Move::Window { 1.5 } else { 0.75 };
+                (last.speed(), 0.3 + turnovers * last.seconds / last.turnover)
             }
         };
         let attempt = self.attempts[step as usize];
         let waited = self.clock - attempt.at.unwrap_or(0.0);
         let allowance = match attempt.speed {
             None => (self.clock - attempt.disappointed_at) * attempt.eagerness,
+            // The pool has lost to a passing burst of speed, and lockstep now wastes most of the time.
+            Some(other) if price == Price::Rearrangement && other > 2.0 * speed => {
+                waited * EAGERNESS / 2_f64.powi(attempt.losses - 1)
+            }
             // The gear that was left, or that lost, may be better now that this one is slow.
             Some(other) if other > 1.25 * speed => waited * DOUBT,
             Some(_) => 0.0,
@@ -352,8 +363,8 @@ impl Gearbox {
             last.speed() / first.speed(),
             last.job_fuel() / first.job_fuel(),
         ];
-        let differs = |(ratio, limit): (f64, f64)| ratio.max(1.0 / ratio) > limit;
-        let have_changed = ratios.into_iter().zip(CHANGE).any(differs);
+        let differs = |(ratio, range): (f64, Range<f64>)| !range.contains(&ratio);
+        let have_changed = ratios.into_iter().zip(UNCHANGED).any(differs);
         self.epochs = Some([if have_changed { last } else { first }, last]);
         for attempt in self.attempts.iter_mut().filter(|_| have_changed) {
             (attempt.speed, attempt.losses) = (None, 0);

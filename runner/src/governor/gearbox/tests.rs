@@ -23,6 +23,8 @@ struct Jobs {
     snug: f64,
     /// The seconds that a job takes at a speed of 1.
     length: f64,
+    /// Whether the launch is the first after the engine has started all jobs again.
+    is_fresh: bool,
 }
 
 const SWEEP: Jobs = Jobs {
@@ -33,6 +35,7 @@ const SWEEP: Jobs = Jobs {
     half_lanes: 0.55,
     snug: 1.0,
     length: 1.5,
+    is_fresh: false,
 };
 const MIXED: Jobs = Jobs {
     lockstep: 0.3,
@@ -85,6 +88,7 @@ fn drive(gearbox: &mut Gearbox, seconds: f64, seed: u64, jobs: impl Fn(f64) -> J
             lanes: jobs.lanes * f64::from(running.lanes) / 32.0,
             turnover: SLICE * speed / jobs.length,
             job_fuel: jobs.length,
+            is_fresh: jobs.is_fresh,
         };
         gearbox.note(stint, true);
         now += SLICE;
@@ -145,6 +149,74 @@ fn it_follows_a_batch_whose_inputs_change() {
     let phases = [SWEEP, MIXED, CRAMPED, MIXED, SWEEP];
     let share = drive(&mut fresh(), 100.0, 1, |now| phases[(now / 20.0) as usize]);
     assert!(share > 0.9, "{share}");
+}
+
+#[test]
+fn it_leaves_the_pool_within_three_turnovers_of_a_sweep_beginning() {
+    // The first differs in the length of its jobs, and the second only in the pool's speed.
+    let sweeps = [(0.8, 1.5), (1.5, 0.9)].map(|(pool, length)| Jobs {
+        pool,
+        length,
+        ..SWEEP
+    });
+    for sweep in sweeps {
+        for seed in 0..20 {
+            let (mut gearbox, change) = (fresh(), 3.0 + 0.05 * seed as f64);
+            let end = change + 3.0 * sweep.length / sweep.pool;
+            drive(&mut gearbox, end, seed, |now| {
+                if now < change { MIXED } else { sweep }
+            });
+            assert_eq!(gearbox.gear().scheduler, Scheduler::Lockstep, "{sweep:?}");
+        }
+    }
+}
+
+#[test]
+fn changes_that_leave_the_pool_the_best_cost_little() {
+    let longer = Jobs {
+        length: 1.5,
+        ..MIXED
+    };
+    for (seconds, least) in [(10.0, 0.8), (200.0, 0.95)] {
+        let jobs = |now: f64| if now % 8.0 < 4.0 { MIXED } else { longer };
+        let share = drive(&mut fresh(), seconds, 1, jobs);
+        assert!(share > least, "{share} in {seconds} s");
+    }
+}
+
+/// The jobs, with one launch that is several times too fast under either scheduler.
+fn with_burst(jobs: Jobs, launch: u32, is_fresh: bool) -> impl Fn(f64) -> Jobs {
+    let burst = Jobs {
+        lockstep: 9.0 * jobs.lockstep,
+        pool: 3.0 * jobs.pool,
+        is_fresh,
+        ..jobs
+    };
+    move |now| match (now / SLICE).round() as u32 == launch {
+        true => burst,
+        false => jobs,
+    }
+}
+
+#[test]
+fn a_restart_decides_no_trial() {
+    for (jobs, best) in [(MIXED, "pool"), (SCATTERED, "lockstep")] {
+        for launch in 0..12 {
+            let mut gearbox = fresh();
+            drive(&mut gearbox, 0.9, 1, with_burst(jobs, launch, true));
+            assert_eq!(gearbox.gear().to_string(), best, "in launch {launch}");
+        }
+    }
+}
+
+#[test]
+fn a_pool_that_lost_to_a_burst_soon_gets_another_trial() {
+    for launch in 0..12 {
+        let mut gearbox = fresh();
+        drive(&mut gearbox, 1.5, 1, with_burst(MIXED, launch, false));
+        let scheduler = gearbox.gear().scheduler;
+        assert_eq!(scheduler, Scheduler::Pool, "in launch {launch}");
+    }
 }
 
 #[test]

@@ -85,8 +85,11 @@ impl Trial {
         if !is_loaded && (self.price == Price::Launch || stint.gear != self.gear) {
             return Some(false);
         }
+        if stint.is_fresh && self.price == Price::Launch {
+            return Some(false);
+        }
         if stint.gear != self.gear && self.seen == 0 {
-            if self.price != Price::Restart {
+            if self.price != Price::Restart && !stint.is_fresh {
                 self.before = speed;
             }
             // One launch was ahead of the trial, at most. More mean that the gear was not to be had.
@@ -99,7 +102,7 @@ impl Trial {
                 return Some(self.speed() > MARGIN * self.before.max(speed));
             }
             // The pool's first launch picks the easiest points.
-            Price::Rearrangement if self.seen == 1 => return None,
+            Price::Rearrangement if self.seen == 1 || stint.is_fresh => return None,
             _ => self.totals.add(stint),
         }
         let has_won = self.speed() > DEAR_MARGIN * self.before;

@@ -57,6 +57,7 @@ impl Engine<'_> {
             outbox,
             slice,
             gear,
+            is_fresh: pool.is_fresh,
         });
         self.gears.duty.charge(slice.as_secs_f64());
         (self.last_launched, pool.is_fresh) = (index, false);

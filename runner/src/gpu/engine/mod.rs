@@ -84,6 +84,8 @@ struct Flight {
     slice: Duration,
     /// The gear, if the launch says anything about it.
     gear: Option<Gear>,
+    /// Whether it is the first since its pool was shaped.
+    is_fresh: bool,
 }
 
 impl<'a> Engine<'a> {
@@ -254,6 +256,7 @@ impl<'a> Engine<'a> {
                 lanes: counters.lane_segments as f64 / counters.segments.max(1) as f64,
                 turnover: jobs as f64 / self.pools[MAIN].context_count.max(1) as f64,
                 job_fuel: job_fuel as f64 / jobs.max(1) as f64,
+                is_fresh: flight.is_fresh,
             };
             self.gears.gearbox.note(stint, was_loaded);
         }
