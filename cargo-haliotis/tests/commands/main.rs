@@ -2,6 +2,7 @@
 
 mod caching;
 mod diagnostics;
+mod linking;
 mod opencl;
 mod place;
 mod projects;

@@ -1,0 +1,1 @@
+//! What is linked into a program, and how large it may be.
