@@ -16,6 +16,9 @@ struct descriptor {
 static struct descriptor *table;
 static int table_size;
 
+/* Every descriptor below this one is in use. */
+static int lowest_free;
+
 /* The standard descriptors are served without the table until they are moved. */
 static struct node standard_nodes[3];
 static struct description standard_descriptions[3];
@@ -59,8 +62,11 @@ static always_inline bool can_write(int flags) {
 
 /* Gives a description the lowest free descriptor from `fd` on. */
 static never_inline long install(struct description *description, int fd, bool closes_on_exec) {
-    while (__hal_description(fd))
+    bool wants_lowest = fd <= lowest_free;
+    for (fd = larger(fd, lowest_free); __hal_description(fd);)
         fd++;
+    if (wants_lowest)
+        lowest_free = fd;
     if (fd >= DESCRIPTOR_LIMIT)
         return -EMFILE;
     if (fd >= table_size && !grow_table(2 * fd + FIRST_TABLE_SIZE))
@@ -123,6 +129,7 @@ never_inline long __hal_table_close(int fd) {
     if (!description)
         return -EBADF;
     table[fd].description = NULL;
+    lowest_free = smaller(lowest_free, fd);
     if (fd < 3)
         __hal_moved_descriptors |= 1 << fd;
     if (--description->references)

@@ -5,8 +5,10 @@
 
 /* Gives the folder an entry for each of its inputs. */
 static long load_inputs(struct node *folder) {
+    if (!folder->is_input || folder->has_loaded_inputs)
+        return 0;
     size_t prefix = strlen(folder->input_name);
-    for (int region = JOB_REGION; folder->is_input && region <= SHARED_REGION; region++) {
+    for (int region = JOB_REGION; region <= SHARED_REGION; region++) {
         struct input_table table = __hal_input_table(region);
         long index = __hal_first_input(table, folder->input_name, prefix);
         for (; index >= 0 && index < table.count; index++) {
@@ -22,17 +24,15 @@ static long load_inputs(struct node *folder) {
                 return -ENOMEM;
         }
     }
+    folder->has_loaded_inputs = true;
     return 0;
 }
 
 static long check_empty(struct node *folder) {
-    long error = load_inputs(folder);
-    for (struct entry *entry = folder->entries; entry && !error; entry = entry->next)
-        error = entry->node ? -ENOTEMPTY : 0;
-    return error;
+    return load_inputs(folder) ?: folder->listing ? -ENOTEMPTY : 0;
 }
 
-/* Takes the place's name from its node. The entry stays if `keeps_entry` or something needs it. */
+/* Takes the place's name from its node. The entry stays if `keeps_entry` or it hides an input. */
 static void detach(struct place *place, bool keeps_entry) {
     struct node *node = place->node, *folder = place->folder;
     struct entry *entry = place->entry;
@@ -46,12 +46,10 @@ static void detach(struct place *place, bool keeps_entry) {
     node->links--;
     __hal_drop_node(node);
     mark_modified(folder);
-    if (keeps_entry || entry->hides_input || folder->readers)
+    __hal_map_remove(&folder->listing, &entry->by_age);
+    if (keeps_entry || entry->hides_input)
         return;
-    struct entry **link = &folder->entries;
-    while (*link != entry)
-        link = &(*link)->next;
-    *link = entry->next;
+    __hal_map_remove(&folder->names, &entry->by_name);
     __libc_free(entry);
 }
 
@@ -168,7 +166,8 @@ long __hal_sys_readlinkat(int folder, const char *path, char *to, size_t size) {
     return size;
 }
 
-/* A description's position counts `.`, `..` and then the entries, with those that were removed. */
+/* Positions 0 and 1 are `.` and `..`, and an entry's position is one more than its key by age.
+ * Entries that are made during a listing are left out, so that a loop that makes them ends. */
 long __hal_sys_getdents(int fd, char *to, size_t size) {
     struct description *description = __hal_description(fd);
     if (!description || !S_ISDIR(description->node->mode))
@@ -176,18 +175,24 @@ long __hal_sys_getdents(int fd, char *to, size_t size) {
     struct node *folder = description->node;
     if (!folder->links)
         return -ENOENT;
-    if (!description->position && load_inputs(folder))
+    if (load_inputs(folder))
         return -ENOMEM;
+    if (!description->position || !description->listing_end)
+        description->listing_end = folder->entries_made + 1;
 
     size_t used = 0;
-    struct entry *entry = folder->entries;
-    for (long index = 0; index < 2 || entry; index++) {
-        const char *name = index < 2 ? &".."[1 - index] : entry->name;
-        struct node *node = index == 0 ? folder : index == 1 ? folder->parent : entry->node;
-        if (index >= 2)
-            entry = entry->next;
-        if (index < description->position || !node)
-            continue;
+    for (long index = description->position;; index++) {
+        const char *name = index ? ".." : ".";
+        struct node *node = index ? folder->parent : folder;
+        if (index >= 2) {
+            struct map_item *item = __hal_map_first_from(&folder->listing, index - 1);
+            if (!item || item->key >= description->listing_end)
+                return used;
+            struct entry *entry = OWNER(item, struct entry, by_age);
+            name = entry->name;
+            node = entry->node;
+            index = item->key + 1;
+        }
         size_t record_size = (offsetof(struct dirent, d_name) + strlen(name) + 8) & -8;
         if (record_size > size - used)
             return used ?: -EINVAL;
@@ -199,7 +204,6 @@ long __hal_sys_getdents(int fd, char *to, size_t size) {
         strcpy(record->d_name, name);
         used += record_size;
     }
-    return used;
 }
 
 static long enter(int fd, const char *path) {

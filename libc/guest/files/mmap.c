@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 
 struct mapping {
-    struct mapping *next;
+    /* The key is the address of its last byte. */
+    struct map_item by_end;
     char *start;
     size_t size;
     /* The file to write back to, if any. */
@@ -14,7 +15,7 @@ struct mapping {
     off_t offset;
 };
 
-static struct mapping *mappings;
+static struct map_item *mappings;
 
 void *__libc_memalign(size_t alignment, size_t size);
 
@@ -55,8 +56,9 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
     memset(start + filled, 0, size - filled);
 
     struct mapping *mapping = (struct mapping *)(start + size);
-    *mapping = (struct mapping){mappings, start, size, writes_back ? node : NULL, offset};
-    mappings = mapping;
+    *mapping =
+        (struct mapping){{(uintptr_t)mapping - 1}, start, size, writes_back ? node : NULL, offset};
+    __hal_map_insert(&mappings, &mapping->by_end);
     if (writes_back)
         node->users++;
     return start;
@@ -71,13 +73,26 @@ static void write_back(struct mapping *mapping) {
         __hal_write_node(node, mapping->start, size, mapping->offset);
 }
 
-void __hal_write_back_mappings(void) {
-    for (struct mapping *mapping = mappings; mapping; mapping = mapping->next)
+/* The first mapping that has a byte from `from` up to `to`. */
+static struct mapping *first_within(char *from, uintptr_t to) {
+    struct map_item *item = __hal_map_first_from(&mappings, (uintptr_t)from);
+    struct mapping *mapping = item ? OWNER(item, struct mapping, by_end) : NULL;
+    return mapping && (uintptr_t)mapping->start < to ? mapping : NULL;
+}
+
+static void write_back_within(char *from, uintptr_t to) {
+    for (struct mapping *mapping; (mapping = first_within(from, to));) {
         write_back(mapping);
+        from = mapping->start + mapping->size;
+    }
+}
+
+void __hal_write_back_mappings(void) {
+    write_back_within(NULL, UINTPTR_MAX);
 }
 
 int msync(void *address, size_t size, int flags) {
-    __hal_write_back_mappings();
+    write_back_within(address, (uintptr_t)address + whole_pages(size));
     return 0;
 }
 
@@ -85,13 +100,13 @@ int msync(void *address, size_t size, int flags) {
 int munmap(void *address, size_t size) {
     if (!size || (uintptr_t)address % PAGESIZE)
         return fail(EINVAL);
-    for (struct mapping **link = &mappings, *mapping; (mapping = *link);) {
-        if (mapping->start < (char *)address ||
-            mapping->start + mapping->size > (char *)address + whole_pages(size)) {
-            link = &mapping->next;
+    uintptr_t end = (uintptr_t)address + whole_pages(size);
+    char *next = address;
+    for (struct mapping *mapping; (mapping = first_within(next, end));) {
+        next = mapping->start + mapping->size;
+        if (mapping->start < (char *)address || (uintptr_t)next > end)
             continue;
-        }
-        *link = mapping->next;
+        __hal_map_remove(&mappings, &mapping->by_end);
         write_back(mapping);
         if (mapping->node) {
             mapping->node->users--;

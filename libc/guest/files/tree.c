@@ -5,6 +5,9 @@
 
 #define LINK_DEPTH_LIMIT 40
 
+/* The part of an entry's key by name that holds the hash. */
+#define HASH_MASK (~0ull << 40)
+
 struct node *__hal_root, *__hal_working_folder;
 mode_t __hal_umask = 022;
 
@@ -29,10 +32,21 @@ never_inline struct node *__hal_new_node(mode_t mode, enum storage storage, cons
 never_inline void __hal_drop_node(struct node *node) {
     if (node->links || node->users)
         return;
-    for (struct entry *entry; (entry = node->entries); __libc_free(entry))
-        node->entries = entry->next;
+    while (node->names) {
+        struct entry *entry = OWNER(node->names, struct entry, by_name);
+        __hal_map_remove(&node->names, &entry->by_name);
+        __libc_free(entry);
+    }
     __libc_free(node->data);
     __libc_free(node);
+}
+
+/* FNV-1a, with one more round so that the last byte reaches the high bits. */
+static uint64_t hash_name(const struct place *place) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < place->name_size; i++)
+        hash = (hash ^ (unsigned char)place->name[i]) * 0x100000001b3;
+    return hash * 0x9e3779b97f4a7c15 & HASH_MASK;
 }
 
 never_inline long __hal_attach(struct place *place, struct node *node) {
@@ -41,11 +55,11 @@ never_inline long __hal_attach(struct place *place, struct node *node) {
         if (!place->entry)
             return -ENOMEM;
         memcpy(place->entry->name, place->name, place->name_size);
-        struct entry **last = &place->folder->entries;
-        while (*last)
-            last = &(*last)->next;
-        *last = place->entry;
+        place->entry->by_age.key = ++place->folder->entries_made;
+        place->entry->by_name.key = hash_name(place) | place->entry->by_age.key;
+        __hal_map_insert(&place->folder->names, &place->entry->by_name);
     }
+    __hal_map_insert(&place->folder->listing, &place->entry->by_age);
     place->node = place->entry->node = node;
     node->parent = place->folder;
     node->entry = place->entry;
@@ -79,7 +93,11 @@ never_inline long __hal_look_up(struct place *place) {
         place->node = place->name_size == 2 ? folder->parent : folder;
         return place->node ? 0 : -ENOENT;
     }
-    for (struct entry *entry = folder->entries; entry; entry = entry->next) {
+    uint64_t hash = hash_name(place);
+    for (struct map_item *item = __hal_map_first_from(&folder->names, hash);
+         item && (item->key & HASH_MASK) == hash;
+         item = __hal_map_first_from(&folder->names, item->key + 1)) {
+        struct entry *entry = OWNER(item, struct entry, by_name);
         size_t same = 0;
         while (same < place->name_size && entry->name[same] == place->name[same])
             same++;

@@ -6,6 +6,7 @@
 #ifndef HAL_FILES_H
 #define HAL_FILES_H
 
+#include "ordered_map.h"
 #include "runtime.h"
 #include "syscall.h"
 #include <fcntl.h>
@@ -55,16 +56,20 @@ struct node {
     /* The folder and entry that last gave it a name, while they still do. */
     struct node *parent;
     struct entry *entry;
-    struct entry *entries;
+    /* A folder's entries: all of them by name, and those that have a node by age. */
+    struct map_item *names, *listing;
+    uint64_t entries_made;
+    bool has_loaded_inputs;
     /* For an input, its name in the tables of files. That of a folder ends in a slash or is empty.
      */
     bool is_input;
     char input_name[];
 };
 
-/* An entry without a node hides an input that was removed, or keeps a reader's place. */
+/* An entry without a node hides an input that was removed. */
 struct entry {
-    struct entry *next;
+    /* The key by age counts the folder's entries. The key by name has a hash above that count. */
+    struct map_item by_name, by_age;
     struct node *node;
     bool hides_input;
     char name[];
@@ -76,6 +81,8 @@ struct description {
     long position;
     int flags;
     int references;
+    /* For a folder, the key by age of the first entry that is newer than its listing. */
+    uint64_t listing_end;
 };
 
 /* Where a path leads. The node is null if the last name does not exist. */
