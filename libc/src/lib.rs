@@ -4,12 +4,15 @@
 //! runs no compiler. A build unpacks a [`Sysroot`], runs clang for each of its [`Compilation`]s and
 //! links the objects as an archive. The result can be cached under the [`fingerprint`].
 
+mod differences;
 mod flags;
 
 use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+pub use differences::{Difference, DifferenceKind, differences};
 
 /// The licence texts that must accompany a program linked with this library.
 pub const NOTICES: &str = include_str!(concat!(env!("OUT_DIR"), "/notices.txt"));
