@@ -4,15 +4,7 @@
 use crate::tree::Tree;
 
 /// The folders whose code can be linked without drawing in start-up work, exit work or files.
-const FOLDERS: [&str; 7] = [
-    "complex",
-    "ctype",
-    "math",
-    "multibyte",
-    "prng",
-    "search",
-    "string",
-];
+const FOLDERS: [&str; 6] = ["complex", "ctype", "math", "multibyte", "search", "string"];
 
 /// Small enough that the batches spread over the cores.
 const BATCH_SIZE: usize = 48;

@@ -60,7 +60,6 @@ const MUSL: &[(&str, Take)] = &[
              inet_ntop inet_pton ntohl ntohs",
         ),
     ),
-    ("prng", AllBut("rand rand_r random")),
     ("regex", AllBut("regerror")),
     ("search", AllBut("")),
     (

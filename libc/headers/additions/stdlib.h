@@ -14,6 +14,22 @@ int random_r(struct random_data *, int32_t *);
 int srandom_r(unsigned, struct random_data *);
 int initstate_r(unsigned, char *, size_t, struct random_data *);
 int setstate_r(char *, struct random_data *);
+
+struct drand48_data {
+    unsigned short __x[3], __old_x[3], __c, __init;
+    unsigned long long __a;
+};
+
+int drand48_r(struct drand48_data *, double *);
+int erand48_r(unsigned short[3], struct drand48_data *, double *);
+int lrand48_r(struct drand48_data *, long *);
+int nrand48_r(unsigned short[3], struct drand48_data *, long *);
+int mrand48_r(struct drand48_data *, long *);
+int jrand48_r(unsigned short[3], struct drand48_data *, long *);
+int srand48_r(long, struct drand48_data *);
+int seed48_r(unsigned short[3], struct drand48_data *);
+int lcong48_r(unsigned short[7], struct drand48_data *);
+
 unsigned arc4random(void);
 void arc4random_buf(void *, size_t);
 unsigned arc4random_uniform(unsigned);

@@ -117,6 +117,32 @@ static void sweep_tables(void) {
     finish("tables");
 }
 
+static void sweep_rand48(void) {
+    struct drand48_data data = {0};
+    for (int i = 0; i < 60 * SCALE; i++) {
+        unsigned short words[7];
+        for (int j = 0; j < 7; j++)
+            words[j] = draw();
+        long seed = draw(), numbers[4];
+        double fractions[2];
+        if (i % 8 == 2)
+            srand48(seed), srand48_r(seed, &data);
+        if (i % 8 == 4)
+            note("%d", seed48(words)[2] + seed48_r(words, &data));
+        if (below(4) == 0)
+            lcong48(words), lcong48_r(words, &data);
+        drand48_r(&data, fractions), erand48_r(words, &data, fractions + 1);
+        lrand48_r(&data, numbers), nrand48_r(words, &data, numbers + 1);
+        mrand48_r(&data, numbers + 2), jrand48_r(words, &data, numbers + 3);
+        note("%a %a", fractions[0], fractions[1]);
+        note("%ld %ld %ld %ld", numbers[0], numbers[1], numbers[2], numbers[3]);
+        note("%a %a", drand48(), erand48(words));
+        note("%ld %ld", lrand48(), nrand48(words));
+        note("%ld %ld", mrand48(), jrand48(words));
+    }
+    finish("rand48");
+}
+
 static void sweep_queues(void) {
     static struct item {
         TAILQ_ENTRY(item) tail;
@@ -209,6 +235,7 @@ int main(void) {
     sweep_characters("");
     sweep_characters("C.UTF-8");
     sweep_tables();
+    sweep_rand48();
     sweep_queues();
     use_signals();
     on_exit(say_status, "status");
