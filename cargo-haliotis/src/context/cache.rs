@@ -1,9 +1,13 @@
 //! The build cache: folders named by a hash of all that went into them.
 //!
-//! A folder is filled under a temporary name and then renamed, so it is either whole or absent.
+//! A folder is filled under a temporary name and then renamed, so no build sees it half made.
 //! A lock makes concurrent builds wait for each other instead of repeating the work.
+//!
+//! Every entry holds a checksum of its contents, and one that does not match it is made again.
+//! Sizes and times would not do, since a power cut can leave a file's blocks zero and keep both.
 
 use std::fs::{self, File};
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -11,6 +15,7 @@ use std::time::{Duration, SystemTime};
 use std::{env, fmt};
 
 use anyhow::{Context as _, Result};
+use rustix::fs::{FlockOperation, flock};
 
 /// The hash of a step's inputs: `Key::new("host").with(source).with(&clang.identity)`.
 #[derive(Clone)]
@@ -25,13 +30,17 @@ pub struct Cache {
 
 /// The folder's name holds the version of the layout.
 const ENTRIES: &str = "build-v1";
+/// Goes into every key, so that versions which write entries differently can share the cache.
+const ENTRY_FORMAT: &[u8] = b"with checksums";
+/// The file in each folder that holds the checksum of the others. A record starts with its own.
+const CHECKSUM: &str = ".checksum";
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const DAYS_KEPT_UNUSED: u32 = 30;
 
 impl Key {
     pub fn new(kind: &'static str) -> Self {
         let hasher = blake3::Hasher::new();
-        Self { kind, hasher }
+        Self { kind, hasher }.with(ENTRY_FORMAT)
     }
 
     #[must_use]
@@ -98,34 +107,48 @@ impl Cache {
         self.entries().join("opencl")
     }
 
-    /// The folder of `key`, filled by `make` unless it exists.
+    /// The folder of `key`, filled by `make` unless it exists and is intact. Nothing may change
+    /// the folder afterwards.
     pub fn folder(&self, key: &Key, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
         let folder = self.place(key);
-        if mark_used(&folder) {
+        if mark_used(&folder) && is_intact(&folder) {
             return Ok(folder);
         }
         let lock = self.writing(|| File::create(self.prepare(key)?.with_extension("lock")))?;
-        self.writing(|| lock.lock())?;
-        if !folder.is_dir() {
-            let partial = self.writing(|| tempfile::tempdir_in(self.entries().join(key.kind)))?;
-            make(partial.path())?;
-            self.writing(|| fs::rename(partial.path(), &folder))?;
-            let _ = partial.keep();
+        self.writing(|| Ok(flock(&lock, FlockOperation::LockExclusive)?))?;
+        if is_intact(&folder) {
+            return Ok(folder);
         }
+        let temporary = || tempfile::tempdir_in(self.entries().join(key.kind));
+        let partial = self.writing(temporary)?;
+        make(partial.path())?;
+        self.writing(|| {
+            let checksum = checksum_of(partial.path())?;
+            fs::write(partial.path().join(CHECKSUM), checksum.as_bytes())?;
+            // A damaged folder stays until now, since another build may be using its good files.
+            let discarded = folder.exists().then(temporary).transpose()?;
+            if let Some(discarded) = &discarded {
+                fs::rename(&folder, discarded.path().join("damaged"))?;
+            }
+            fs::rename(partial.path(), &folder)
+        })?;
+        let _ = partial.keep();
         Ok(folder)
     }
 
-    /// Reads a small record which, unlike a folder, may be replaced.
+    /// Reads a small record which, unlike a folder, may be replaced. A damaged one is absent.
     pub fn read_record(&self, key: &Key) -> Option<Vec<u8>> {
         let path = self.place(key);
-        mark_used(&path).then(|| fs::read(path).ok())?
+        let bytes = mark_used(&path).then(|| fs::read(path).ok())??;
+        let (checksum, record) = bytes.split_first_chunk()?;
+        (blake3::hash(record) == *checksum).then(|| record.to_vec())
     }
 
     pub fn write_record(&self, key: &Key, record: &[u8]) -> Result<()> {
         self.writing(|| {
             let path = self.prepare(key)?;
             let partial = tempfile::NamedTempFile::new_in(self.entries().join(key.kind))?;
-            fs::write(&partial, record)?;
+            fs::write(&partial, [blake3::hash(record).as_bytes(), record].concat())?;
             partial.persist(path)?;
             Ok(())
         })
@@ -163,12 +186,12 @@ impl Cache {
         self.entries().join(key.kind).join(key.to_string())
     }
 
-    fn prepare(&self, key: &Key) -> std::io::Result<PathBuf> {
+    fn prepare(&self, key: &Key) -> io::Result<PathBuf> {
         fs::create_dir_all(self.entries().join(key.kind))?;
         Ok(self.place(key))
     }
 
-    fn writing<T>(&self, action: impl FnOnce() -> std::io::Result<T>) -> Result<T> {
+    fn writing<T>(&self, action: impl FnOnce() -> io::Result<T>) -> Result<T> {
         action().map_err(|error| {
             anyhow::anyhow!(
                 "cannot write to the cache in {}: {error}; set HALIOTIS_CACHE to another folder",
@@ -192,6 +215,102 @@ fn mark_used(path: &Path) -> bool {
         .is_ok()
 }
 
+fn is_intact(folder: &Path) -> bool {
+    fs::read(folder.join(CHECKSUM))
+        .is_ok_and(|stored| checksum_of(folder).is_ok_and(|actual| actual == *stored))
+}
+
+/// A hash of the names and contents of all the files below a folder.
+fn checksum_of(folder: &Path) -> io::Result<blake3::Hash> {
+    let (mut all, mut contents) = (Key::new("checksum"), Vec::new());
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+        let entry = entry?;
+        let name = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+        if entry.file_type().is_file() && name != Path::new(CHECKSUM) {
+            contents.clear();
+            File::open(entry.path())?.read_to_end(&mut contents)?;
+            all = all.with_path(name).with(blake3::hash(&contents).as_bytes());
+        }
+    }
+    Ok(all.hasher.finalize())
+}
+
 fn age(path: &Path) -> Option<Duration> {
     fs::metadata(path).ok()?.modified().ok()?.elapsed().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    const TEXT: &[u8] = b"what a step made";
+    const DAMAGES: [fn(&Path); 4] = [
+        |path| fs::remove_file(path).unwrap(),
+        |path| fs::write(path, "").unwrap(),
+        |path| {
+            let bytes = fs::read(path).unwrap();
+            fs::write(path, &bytes[..bytes.len() - 1]).unwrap();
+        },
+        |path| {
+            let before = fs::metadata(path).unwrap();
+            fs::write(path, vec![0; before.len() as usize]).unwrap();
+            let file = File::open(path).unwrap();
+            file.set_modified(before.modified().unwrap()).unwrap();
+        },
+    ];
+
+    #[test]
+    fn a_damaged_folder_is_made_again_by_one_of_the_builds_that_need_it() {
+        let root = tempfile::tempdir().unwrap();
+        let (cache, key) = (
+            Cache {
+                root: root.path().into(),
+            },
+            Key::new("step"),
+        );
+        let times_made = AtomicUsize::new(0);
+        let build = || {
+            let folder = cache.folder(&key, |folder| {
+                times_made.fetch_add(1, Ordering::Relaxed);
+                fs::create_dir(folder.join("below"))?;
+                Ok(fs::write(folder.join("below/file"), TEXT)?)
+            });
+            assert_eq!(fs::read(folder.unwrap().join("below/file")).unwrap(), TEXT);
+        };
+        build();
+        for name in ["below/file", CHECKSUM] {
+            for damage in DAMAGES {
+                times_made.store(0, Ordering::Relaxed);
+                damage(&cache.place(&key).join(name));
+                std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(build))));
+                assert_eq!(times_made.load(Ordering::Relaxed), 1);
+            }
+        }
+        // Only the entry and its lock are left.
+        assert_eq!(
+            fs::read_dir(cache.entries().join("step")).unwrap().count(),
+            2
+        );
+    }
+
+    #[test]
+    fn a_damaged_record_is_absent() {
+        let root = tempfile::tempdir().unwrap();
+        let (cache, key) = (
+            Cache {
+                root: root.path().into(),
+            },
+            Key::new("record"),
+        );
+        for record in [TEXT, b""] {
+            for damage in DAMAGES {
+                cache.write_record(&key, record).unwrap();
+                assert_eq!(cache.read_record(&key).as_deref(), Some(record));
+                damage(&cache.place(&key));
+                assert_eq!(cache.read_record(&key), None);
+            }
+        }
+    }
 }

@@ -1,6 +1,10 @@
 //! A build redoes what a change touches, and nothing else.
 
-use crate::place::{HELLO, Place, ran};
+use std::fs;
+
+use cargo_haliotis::context::Cache;
+
+use crate::place::{HELLO, Place, TOOL, ran};
 
 const PRINTS_N: &str = "#include <stdio.h>\n#include <n.h>\nint main(void) { printf(\"%d\", N); }";
 
@@ -81,4 +85,32 @@ fn a_runner_that_was_replaced_is_written_again() {
         ran(&mut place.command(place.path("hello"), "")).stdout,
         "hello\n"
     );
+}
+
+#[test]
+fn every_damaged_entry_is_made_again() {
+    let place = Place::with(&[("main.c", HELLO)]);
+    place.tool("check").exits(0);
+    // The usual cache lends the C library's objects, which would take a minute to compile again.
+    let (usual, entries) = (Cache::open().unwrap(), place.path("cache/build-v1"));
+    fs::create_dir_all(&entries).unwrap();
+    for kind in ["inputs", "output"] {
+        let lent = usual.root().join("build-v1").join(kind);
+        std::os::unix::fs::symlink(lent, entries.join(kind)).unwrap();
+    }
+    let verify = || {
+        let mut command = place.command(TOOL, "verify -v --target cpu main.c");
+        let verified = ran(command.env("HALIOTIS_CACHE", place.path("cache")));
+        verified.exits(0).says("1 of 1 jobs agree")
+    };
+    verify();
+    for entry in walkdir::WalkDir::new(&entries) {
+        let entry = entry.unwrap();
+        if entry.file_type().is_file() && entry.file_name() != ".checksum" {
+            let size = entry.metadata().unwrap().len() as usize;
+            fs::write(entry.path(), vec![0; size]).unwrap();
+        }
+    }
+    verify().says("C library").says("compiling main.c");
+    verify().never_says("C library").never_says("compiling");
 }
