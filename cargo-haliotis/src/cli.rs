@@ -3,9 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
-use crate::project::Settings;
+use crate::project::{self, Settings};
 
 /// Runs an unmodified C program on thousands of inputs at once, on a GPU or on CPU cores.
 #[derive(Parser)]
@@ -63,7 +64,7 @@ pub enum Command {
         #[arg(long)]
         rust: bool,
     },
-    /// Show what is installed or missing, with the command that mends it
+    /// Show what is installed or missing, with the command that installs it
     Doctor,
     /// Print the licence notices of the code that goes into every runner
     Licenses,
@@ -112,14 +113,20 @@ pub fn parse(mut arguments: Vec<OsString>) -> Command {
             runner: runner.to_vec(),
         };
     }
-    for argument in arguments
-        .iter_mut()
-        .take_while(|argument| *argument != "--")
-    {
-        respell(argument);
+    let mut command_line = CommandLine::command();
+    command_line.build();
+    let subcommand = arguments
+        .first()
+        .and_then(|name| command_line.find_subcommand(name));
+    let builds =
+        |command: &&clap::Command| command.get_arguments().any(|one| one.get_id() == "sources");
+    if let Some(subcommand) = subcommand.filter(builds) {
+        arguments = project::respelled(arguments, subcommand).unwrap_or_else(|error| {
+            clap::Error::raw(ErrorKind::InvalidValue, format!("{error:#}\n")).exit()
+        });
     }
     let name = OsString::from("cargo-haliotis");
-    let matches = CommandLine::command().get_matches_from([name].into_iter().chain(arguments));
+    let matches = command_line.get_matches_from([name].into_iter().chain(arguments));
     let parsed = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let mut command = parsed.command;
     if let Command::Build(build)
@@ -133,17 +140,6 @@ pub fn parse(mut arguments: Vec<OsString>) -> Command {
     command
 }
 
-/// Clap knows no long options with one dash, which gcc has.
-fn respell(argument: &mut OsString) {
-    match argument.to_str() {
-        Some("-O") => *argument = "-O1".into(),
-        Some("-pthread") => *argument = "-lpthread".into(),
-        Some(text @ ("-include" | "-isystem")) => *argument = format!("-{text}").into(),
-        Some(text) if text.starts_with("-std=") => *argument = format!("-{text}").into(),
-        _ => {}
-    }
-}
-
 /// Settings apply every `-U` after every `-D`. As for gcc the last mention of a name wins, so a
 /// `-U` that a `-D` follows is dropped.
 fn drop_overridden_undefines(settings: &mut Settings, matches: &ArgMatches) {
@@ -153,7 +149,7 @@ fn drop_overridden_undefines(settings: &mut Settings, matches: &ArgMatches) {
     settings.undefine.retain(|name| {
         let place = undefine_places.next();
         !defines.iter().any(|(definition, later)| {
-            Some(*later) > place && definition.split(['=', '(']).next() == Some(name)
+            Some(*later) > place && project::macro_name(definition) == name
         })
     });
 }

@@ -1,20 +1,28 @@
 //! Works out what to build: settings in, a list of sources with their flags out.
 
+mod command_line;
 mod compile_commands;
 mod flags;
+mod languages;
 mod rust;
 mod settings;
+mod sources;
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
+pub use command_line::respelled;
+pub use flags::macro_name;
+use flags::{Flags, IgnoredFlags};
 pub use rust::RustPackage;
 use settings::Package;
 pub use settings::{Emit, Settings, Target};
+use sources::{Excluded, Sources};
 
 pub struct Project {
     /// The program's `argv[0]`.
@@ -41,7 +49,9 @@ pub struct Unit {
     pub preprocessor_flags: Vec<OsString>,
     /// `-std=`, `-O` and `-f` flags, which every stage needs.
     pub language_flags: Vec<String>,
-    /// The file was found in a folder, so it may be only a fragment for others to include.
+    /// It is compiled with `-fopenmp` natively. A guest gets only the macro `_OPENMP`.
+    pub openmp: bool,
+    /// The user did not name the file: it lies in a folder, or is an entry of a database.
     pub found: bool,
 }
 
@@ -72,24 +82,45 @@ impl Project {
                 ));
             }
         }
-        let language = flags::language_of(&settings, &mut warnings)?;
-        let mut units = match &settings.compile_commands {
-            Some(path) => compile_commands::units(path, &settings, &language, &mut warnings)?,
-            None => listed_units(&settings, &language, &here)?,
+        languages::refuse_named(settings.sources.iter().chain(&settings.main))?;
+        let mut ignored = IgnoredFlags::default();
+        let Sources {
+            mut units,
+            unsupported,
+        } = match &settings.compile_commands {
+            Some(path) => {
+                compile_commands::sources(path, &settings, &here, &mut ignored, &mut warnings)?
+            }
+            None => {
+                let flags = Flags::of(&settings, Path::to_owned, &mut ignored)?;
+                let paths: Vec<_> = settings.named_sources().collect();
+                sources::listed(&paths, &flags, &Excluded::of(&settings)?, &here)?
+            }
         };
-        for path in &settings.exclude {
-            let excluded = existing(path)?;
-            units.retain(|unit| !unit.real_path().starts_with(&excluded));
-        }
+        let unsupported = languages::describe(&unsupported);
         ensure!(
             !units.is_empty() || rust.is_some(),
-            "there is no C source to build; name a .c file or its folder"
+            "there is no C source to build; {}",
+            unsupported
+                .as_deref()
+                .unwrap_or("name a .c file or its folder")
         );
-        let main = settings
-            .main
-            .as_deref()
-            .map(|path| main_unit(path, &units))
-            .transpose()?;
+        warnings.extend(unsupported.map(|text| {
+            format!(
+                "{text}; the program is built from the C files alone, and --exclude silences this"
+            )
+        }));
+        warnings.extend(ignored.warnings());
+        if units.iter().any(|unit| unit.openmp) {
+            warnings.push(
+                "with -fopenmp a job still has one thread: OpenMP's pragmas are ignored".into(),
+            );
+        }
+        let main = settings.main.as_deref();
+        let main = main.map(|path| main_unit(path, &units)).transpose()?;
+        if let Some(main) = main {
+            units[main].found = false;
+        }
 
         let name = (settings.name.clone())
             .or_else(|| name_of(settings.output.as_deref()?.file_name()))
@@ -127,13 +158,7 @@ impl Project {
 impl Unit {
     /// One of the C files that come with the tool.
     pub fn bare(name: &str, directory: &Path) -> Self {
-        Self {
-            source: name.into(),
-            directory: directory.to_owned(),
-            preprocessor_flags: Vec::new(),
-            language_flags: flags::with_defaults(Vec::new()),
-            found: false,
-        }
+        Flags::default().unit(name.into(), directory.to_owned(), false)
     }
 
     pub fn real_path(&self) -> PathBuf {
@@ -186,87 +211,27 @@ fn with_package_settings(mut given: Settings, here: &Path) -> Result<(Settings, 
     Ok((given, None))
 }
 
-fn listed_units(settings: &Settings, language: &[String], here: &Path) -> Result<Vec<Unit>> {
-    let mut sources = Vec::new();
-    for path in &settings.sources {
-        if existing(path)?.is_dir() {
-            sources.extend(sources_in(path)?.into_iter().map(|source| (source, true)));
-        } else if is_c_source(path) {
-            sources.push((path.clone(), false));
-        } else if path.extension().is_none_or(|extension| extension != "h") {
-            let hint = match path.extension().and_then(|extension| extension.to_str()) {
-                Some("json") => "give a compilation database to -p",
-                Some("cc" | "cpp" | "cxx" | "C") => "Haliotis builds C, not C++",
-                Some("o" | "a" | "so") => "name the C files that it was built from",
-                _ => "name .c files or folders, and put the runner's inputs after `--`",
-            };
-            bail!("{} is not a C source; {hint}", path.display());
-        }
-    }
-    sources.extend(
-        settings
-            .main
-            .iter()
-            .filter(|path| path.is_file())
-            .map(|path| (path.clone(), false)),
-    );
-    let mut seen = HashSet::new();
-    let units = sources.into_iter().map(|(source, found)| Unit {
-        source,
-        directory: here.to_owned(),
-        preprocessor_flags: settings.preprocessor_flags(Path::to_owned),
-        language_flags: flags::with_defaults(language.to_vec()),
-        found,
-    });
-    Ok(units.filter(|unit| seen.insert(unit.real_path())).collect())
-}
-
-/// The C files below a folder, sorted, without hidden folders and those of build tools.
-fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let wanted = |entry: &walkdir::DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "target" || name == "CMakeFiles")
-    };
-    let mut sources = Vec::new();
-    for entry in walkdir::WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(wanted)
-    {
-        let entry = entry.map_err(|error| anyhow!("{error}; name the sources one by one"))?;
-        let path = entry.path();
-        if is_c_source(path) && path.is_file() {
-            sources.push(path.strip_prefix(".").unwrap_or(path).to_owned());
-        }
-    }
-    ensure!(
-        !sources.is_empty(),
-        "there is no .c file in {}; {}",
-        if folder == Path::new(".") {
-            "the current folder".into()
-        } else {
-            folder.display().to_string()
-        },
-        rust::hint_for(folder).unwrap_or(
-            "name the program's sources, or start one with `cargo haliotis new NAME`".to_owned()
-        )
-    );
-    Ok(sources)
-}
-
+/// `path` is the source's own, or the end of it.
 fn main_unit(path: &Path, units: &[Unit]) -> Result<usize> {
     let real = fs::canonicalize(path).ok();
-    let exact = units.iter().position(|unit| Some(unit.real_path()) == real);
-    let by_name = || {
-        units
+    let paths: Vec<PathBuf> = units.iter().map(Unit::real_path).collect();
+    if let Some(exact) = paths.iter().position(|one| Some(one) == real.as_ref()) {
+        return Ok(exact);
+    }
+    let shown = path.display();
+    let matching: BTreeSet<_> = paths.iter().filter(|one| one.ends_with(path)).collect();
+    if matching.len() > 1 {
+        let names = matching
             .iter()
-            .position(|unit| unit.real_path().ends_with(path))
-    };
-    exact.or_else(by_name).with_context(|| {
-        format!(
-            "--main names {}, which is not among the sources; check its path",
-            path.display()
-        )
+            .map(|one| as_seen_from_here(one).display().to_string());
+        bail!(
+            "--main {shown} fits {}; give more of its path",
+            some_of(names, 3)
+        );
+    }
+    let only = paths.iter().position(|one| one.ends_with(path));
+    only.with_context(|| {
+        format!("--main names {shown}, which is not among the sources; check its path")
     })
 }
 
@@ -295,8 +260,23 @@ fn name_of(name: Option<&std::ffi::OsStr>) -> Option<String> {
     Some(name?.to_string_lossy().into_owned())
 }
 
-fn is_c_source(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "c")
+/// A list for a message, which names the first `most` items and counts the rest.
+fn some_of(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut names: Vec<String> = items
+        .by_ref()
+        .take(most)
+        .map(|item| item.to_string())
+        .collect();
+    let last = match items.count() {
+        0 => names.pop().unwrap_or_default(),
+        more => format!("{more} more"),
+    };
+    if names.is_empty() {
+        last
+    } else {
+        format!("{} and {last}", names.join(", "))
+    }
 }
 
 fn existing(path: &Path) -> Result<PathBuf> {

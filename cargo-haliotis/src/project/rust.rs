@@ -57,7 +57,7 @@ pub(super) fn hint_for(folder: &Path) -> Option<String> {
 
 impl RustPackage {
     pub(super) fn at(folder: &Path, settings: &Settings) -> Result<Self> {
-        let has_flags = !settings.preprocessor_flags(Path::to_owned).is_empty();
+        let has_flags = settings.has_preprocessor_flags();
         let has_dialect = settings.std.is_some() || !settings.dialect.is_empty();
         ensure!(
             !has_flags && !has_dialect && settings.main.is_none() && settings.exclude.is_empty(),
@@ -70,7 +70,7 @@ impl RustPackage {
         let output = output.context("cannot start cargo; install Rust")?;
         let metadata: Metadata = serde_json::from_slice(&output.stdout)
             .ok()
-            .context("Cargo cannot read the package; mend the errors above")?;
+            .context("Cargo cannot read the package; fix the errors above")?;
         let mut packages = metadata.packages.into_iter();
         let package = packages.find(|package| package.manifest_path.parent() == Some(&folder));
         let package = package.context("Cargo does not list the package in its workspace")?;

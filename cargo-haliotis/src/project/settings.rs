@@ -1,6 +1,5 @@
 //! The settings of a build. One type serves the command line and `[package.metadata.haliotis]`.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -28,13 +27,12 @@ pub struct Settings {
     #[arg(long, value_name = "PATH")]
     pub exclude: Vec<PathBuf>,
     /// Search a folder for headers
-    #[arg(
-        short = 'I',
-        long = "include-dir",
-        alias = "isystem",
-        value_name = "DIR"
-    )]
+    #[arg(short = 'I', long = "include-dir", value_name = "DIR")]
     pub include: Vec<PathBuf>,
+    /// The folders of `-isystem`, which are searched after the others.
+    #[arg(long = "isystem", hide = true)]
+    #[serde(skip)]
+    pub system_include: Vec<PathBuf>,
     /// Include a file before each source, as gcc's -include does
     #[arg(long = "include", value_name = "FILE")]
     pub force_include: Vec<PathBuf>,
@@ -47,14 +45,14 @@ pub struct Settings {
     /// The C dialect, also written -std=c99 [default: gnu17]
     #[arg(long, value_name = "DIALECT", overrides_with = "std")]
     pub std: Option<String>,
-    /// The optimisation level: 0, 1, 2, 3, s, z or g [default: 2]
+    /// The optimisation level: 0, 1, 2, 3, s, z, g or fast [default: 2]
     #[arg(short = 'O', value_name = "LEVEL", overrides_with = "opt_level")]
     #[serde(deserialize_with = "number_or_text")]
     pub opt_level: Option<String>,
     /// A library that is part of the C library, such as m
     #[arg(short = 'l', value_name = "LIBRARY")]
     pub libraries: Vec<String>,
-    /// An option that changes what C means, such as -fwrapv or -funsigned-char
+    /// An option that changes what C means, such as -fwrapv. gcc's other flags are accepted too
     #[arg(short = 'f', value_name = "OPTION")]
     pub dialect: Vec<String>,
     /// The program to build, in a Rust package that has several
@@ -84,9 +82,10 @@ pub struct Settings {
     /// The program's `argv[0]` [default: the runner's name]
     #[arg(long)]
     pub name: Option<String>,
-    #[command(flatten)]
+    /// The flags of gcc's that have no field of their own, each with its value attached.
+    #[arg(long = "compiler-flag", hide = true)]
     #[serde(skip)]
-    _ignored: Ignored,
+    pub other_flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, ValueEnum)]
@@ -110,17 +109,6 @@ pub enum Emit {
     Bundle,
 }
 
-/// Flags that people paste from a gcc command, and that change nothing here.
-#[derive(Args, Clone, Default)]
-struct Ignored {
-    #[arg(short = 'W', hide = true)]
-    _warnings: Vec<String>,
-    #[arg(short = 'w', hide = true)]
-    _no_warnings: bool,
-    #[arg(short = 'g', hide = true)]
-    _debug: bool,
-}
-
 /// A Cargo package with a `[package.metadata.haliotis]` table, or one that is a Rust guest.
 pub struct Package {
     pub is_rust: bool,
@@ -140,7 +128,7 @@ impl Settings {
             !later
                 .define
                 .iter()
-                .any(|text| text.split(['=', '(']).next() == Some(name))
+                .any(|text| super::macro_name(text) == name)
         });
         Self {
             sources: replaced(self.sources, later.sources),
@@ -149,6 +137,7 @@ impl Settings {
             main: later.main.or(self.main),
             exclude: [self.exclude, later.exclude].concat(),
             include: [later.include, self.include].concat(),
+            system_include: later.system_include,
             force_include: [self.force_include, later.force_include].concat(),
             define: [self.define, later.define].concat(),
             undefine: [undefine, later.undefine].concat(),
@@ -165,31 +154,21 @@ impl Settings {
             train_options: later.train_options.or(self.train_options),
             emit: [self.emit, later.emit].concat(),
             name: later.name.or(self.name),
-            _ignored: later._ignored,
+            other_flags: later.other_flags,
         }
     }
 
-    /// The flags for the preprocessor, with each path passed through `place`.
-    pub fn preprocessor_flags(&self, place: impl Fn(&Path) -> PathBuf) -> Vec<OsString> {
-        let paths = |flag: &'static str, paths: &[PathBuf]| -> Vec<OsString> {
-            paths
-                .iter()
-                .flat_map(|path| [flag.into(), place(path).into()])
-                .collect()
-        };
-        let macros = |flag: &'static str, texts: &[String]| -> Vec<OsString> {
-            texts
-                .iter()
-                .flat_map(|text| [flag.into(), text.into()])
-                .collect()
-        };
-        [
-            paths("-I", &self.include),
-            macros("-D", &self.define),
-            macros("-U", &self.undefine),
-            paths("-include", &self.force_include),
-        ]
-        .concat()
+    /// The files and folders of the sources, and the file of `--main` if its path is whole.
+    pub(super) fn named_sources(&self) -> impl Iterator<Item = &PathBuf> {
+        let main = self.main.iter().filter(|path| path.is_file());
+        self.sources.iter().chain(main)
+    }
+
+    pub(super) fn has_preprocessor_flags(&self) -> bool {
+        let paths = [&self.include, &self.system_include, &self.force_include];
+        paths.iter().any(|paths| !paths.is_empty())
+            || !self.define.is_empty()
+            || !self.undefine.is_empty()
     }
 
     fn place_in(&mut self, folder: &Path) {
