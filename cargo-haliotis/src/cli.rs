@@ -7,6 +7,7 @@ use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::project::{self, Settings};
+use crate::verify::Leniency;
 
 /// Runs an unmodified C program on thousands of inputs at once, on a GPU or on CPU cores.
 #[derive(Parser)]
@@ -31,7 +32,12 @@ pub enum Command {
         build: BuildOptions,
     },
     /// Run every job natively too, unsandboxed, and compare the results
-    Verify(RunOptions),
+    Verify {
+        #[command(flatten)]
+        run: RunOptions,
+        #[command(flatten)]
+        leniency: Leniency,
+    },
     /// Run a bare bundle
     Exec {
         /// A file made by `build --emit bundle`
@@ -132,7 +138,10 @@ pub fn parse(mut arguments: Vec<OsString>) -> Command {
     if let Command::Build(build)
     | Command::Check { build, .. }
     | Command::Run(RunOptions { build, .. })
-    | Command::Verify(RunOptions { build, .. }) = &mut command
+    | Command::Verify {
+        run: RunOptions { build, .. },
+        ..
+    } = &mut command
         && let Some((_, matches)) = matches.subcommand()
     {
         drop_overridden_undefines(&mut build.settings, matches);

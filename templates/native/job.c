@@ -28,6 +28,9 @@
 
 static uint64_t seed, number, computed, slept;
 
+/* The host's OpenMP library, which only a program that uses it is linked with. */
+WEAK void omp_set_max_active_levels(int levels);
+
 /* The seed and the number arrive in a variable, which goes before the program can see it. */
 __attribute__((constructor(101))) static void start_job(int argc, char **argv, char **variables) {
     static const char name[] = "HALIOTIS_VERIFY_JOB=";
@@ -46,6 +49,21 @@ __attribute__((constructor(101))) static void start_job(int argc, char **argv, c
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){LARGEST_FILE, LARGEST_FILE});
     prctl(PR_SET_PDEATHSIG, KILL);
+    /* A job has one thread, however many a parallel region asks for. */
+    if (omp_set_max_active_levels)
+        omp_set_max_active_levels(0);
+}
+
+WEAK int omp_get_max_threads(void) {
+    return 1;
+}
+
+WEAK int omp_get_num_procs(void) {
+    return 1;
+}
+
+WEAK int omp_get_thread_limit(void) {
+    return 1;
 }
 
 unsigned long __hal_job_number(void) {

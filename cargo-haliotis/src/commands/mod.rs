@@ -20,6 +20,7 @@ pub use build::Built;
 use crate::batch;
 use crate::cli::{BuildOptions, Command, Format, RunOptions};
 use crate::guest::Guest;
+use crate::verify::Leniency;
 
 /// The status of a runner that failed by itself, which no job's failure can be taken for.
 pub const RUNNER_FAILED: u8 = 125;
@@ -30,7 +31,7 @@ pub fn carry_out(command: Command) -> ExitCode {
         Command::Build(options) => (done(build::build(options)), 1),
         Command::Run(options) => (run(options), RUNNER_FAILED),
         Command::Check { build, format } => (check(build, format), 1),
-        Command::Verify(options) => (verify(options), RUNNER_FAILED),
+        Command::Verify { run, leniency } => (verify(run, &leniency), RUNNER_FAILED),
         Command::Exec { bundle, runner } => (exec(&bundle, runner), RUNNER_FAILED),
         Command::Retarget {
             bundles,
@@ -73,9 +74,9 @@ fn run(options: RunOptions) -> Result<ExitCode> {
     Ok(batch::main(&built.bundle, options.runner))
 }
 
-fn verify(options: RunOptions) -> Result<ExitCode> {
+fn verify(options: RunOptions, leniency: &Leniency) -> Result<ExitCode> {
     match batch::Plan::parse(options.runner) {
-        Ok(plan) => crate::verify::verify(&Built::new(options.build)?, &plan),
+        Ok(plan) => crate::verify::verify(&Built::new(options.build)?, &plan, leniency),
         Err(status) => Ok(status),
     }
 }

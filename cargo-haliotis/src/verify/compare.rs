@@ -4,13 +4,26 @@ use std::collections::BTreeSet;
 
 use haliotis_runner::{JobResult, Outcome};
 
+use super::leniency::Leniency;
 use super::native_run::NativeResult;
 
 /// How much of a line is shown before and after its first wrong byte.
 const SHOWN_AROUND: usize = 48;
 
-/// One paragraph for each thing that differs.
-pub fn differences(job: &JobResult, native: &NativeResult) -> Vec<String> {
+/// One thing that differs.
+pub struct Difference {
+    /// What differs, to the line. It is the same for two runs that differ alike.
+    pub place: String,
+    pub paragraph: String,
+}
+
+pub fn differences(job: &JobResult, native: &NativeResult, leniency: &Leniency) -> Vec<Difference> {
+    let first_difference =
+        |what: &str, theirs: &[u8], ours: &[u8]| first_difference(what, theirs, ours, leniency);
+    let plain = |place: String| Difference {
+        paragraph: format!("  {place}"),
+        place,
+    };
     let mut found = Vec::new();
     if native.status != Some(job.status) {
         let theirs = native
@@ -24,7 +37,10 @@ pub fn differences(job: &JobResult, native: &NativeResult) -> Vec<String> {
                 .unwrap_or_default();
             ours += &format!(" ({}{site})", job.outcome.name());
         }
-        found.push(pair("the status differs", &theirs, &ours));
+        found.push(Difference {
+            place: "the status".into(),
+            paragraph: pair("the status differs", &theirs, &ours),
+        });
     }
     found.extend(first_difference("stdout", &native.stdout, &job.stdout));
     found.extend(first_difference("stderr", &native.stderr, &job.stderr));
@@ -43,48 +59,51 @@ pub fn differences(job: &JobResult, native: &NativeResult) -> Vec<String> {
             job.files.get(name).or(native.before.get(name)),
         ) {
             (Some(theirs), Some(ours)) => found.extend(first_difference(&what, theirs, ours)),
-            (Some(_), None) => found.push(format!("  only the native run left {what}")),
-            (None, _) => found.push(format!("  only the job left {what}")),
+            (Some(_), None) => found.push(plain(format!("only the native run left {what}"))),
+            (None, _) => found.push(plain(format!("only the job left {what}"))),
         }
-    }
-    if !found.is_empty() && job.out_of_memory {
-        found.push("  note: the job reached its memory limit; raise --memory".into());
-    }
-    if !found.is_empty() && !job.unsupported.is_empty() {
-        found.push(format!(
-            "  note: the job called {}, which cannot work",
-            job.unsupported.join(", ")
-        ));
     }
     found
 }
 
-fn first_difference(what: &str, native: &[u8], job: &[u8]) -> Option<String> {
-    if native == job {
-        return None;
+/// What a job's result tells of why it may differ.
+pub fn notes(job: &JobResult) -> Vec<String> {
+    let mut notes = Vec::new();
+    if job.out_of_memory {
+        notes.push("  note: the job reached its memory limit; raise --memory".into());
     }
-    let at = native
-        .iter()
-        .zip(job)
-        .take_while(|(theirs, ours)| theirs == ours)
-        .count();
-    let line = 1 + memchr::memchr_iter(b'\n', &job[..at]).count();
-    let line_start = memchr::memrchr(b'\n', &job[..at]).map_or(0, |end| end + 1);
+    if !job.unsupported.is_empty() {
+        let calls = job.unsupported.join(", ");
+        notes.push(format!("  note: the job called {calls}, which cannot work"));
+    }
+    notes
+}
+
+fn first_difference(
+    what: &str,
+    native: &[u8],
+    job: &[u8],
+    leniency: &Leniency,
+) -> Option<Difference> {
+    let at = leniency.mismatch(native, job)?;
+    let line = 1 + memchr::memchr_iter(b'\n', &job[..at.job]).count();
+    let place = format!("{what} differs at line {line}");
+    let heading = format!("{place}, byte {}", at.job + 1);
+    let paragraph = pair(&heading, &excerpt(native, at.native), &excerpt(job, at.job));
+    Some(Difference { place, paragraph })
+}
+
+fn excerpt(text: &[u8], at: usize) -> String {
+    let line_start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1);
     let start = line_start.max(at.saturating_sub(SHOWN_AROUND));
-    let excerpt = |text: &[u8]| {
-        let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length + 1);
-        let ending = if at == text.len() {
-            "(it ends here)"
-        } else {
-            ""
-        };
-        format!(
-            "{}{ending}",
-            text[start..end.min(at + SHOWN_AROUND)].escape_ascii()
-        )
+    let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length + 1);
+    let ending = if at == text.len() {
+        "(it ends here)"
+    } else {
+        ""
     };
-    let heading = format!("{what} differs at line {line}, byte {}", at + 1);
-    Some(pair(&heading, &excerpt(native), &excerpt(job)))
+    let shown = text[start..end.min(at + SHOWN_AROUND)].escape_ascii();
+    format!("{shown}{ending}")
 }
 
 fn pair(heading: &str, native: &str, job: &str) -> String {
@@ -97,13 +116,14 @@ mod tests {
 
     #[test]
     fn the_first_wrong_line_is_shown_from_both_sides() {
-        let said = first_difference("stdout", b"same\nab\xff\nmore", b"same\nab").unwrap();
+        let strict = Leniency::default();
+        let said = first_difference("stdout", b"same\nab\xff\nmore", b"same\nab", &strict).unwrap();
         let lines = [
             "  stdout differs at line 2, byte 8",
             "    native:   ab\\xff\\n",
             "    haliotis: ab(it ends here)",
         ];
-        assert_eq!(said, lines.join("\n"));
-        assert_eq!(first_difference("stdout", b"same", b"same"), None);
+        assert_eq!(said.paragraph, lines.join("\n"));
+        assert!(first_difference("stdout", b"same", b"same", &strict).is_none());
     }
 }

@@ -1,53 +1,59 @@
 //! `cargo haliotis verify`: runs every job natively as well, and compares the results.
 
 mod compare;
+mod leniency;
+mod maths;
 mod native_build;
 mod native_run;
+mod tally;
 
-use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::ffi::OsStr;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::mpsc;
+use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
-use haliotis_runner::{FUEL_PER_SECOND, Job, JobResult, Outcome, Processor, Program};
+use anyhow::{Context as _, Result};
+use haliotis_runner::{FUEL_PER_SECOND, Job, JobResult, Outcome, Program, Settings};
+
+pub use leniency::Leniency;
+use maths::Maths;
+use native_build::NativeBuild;
+use tally::{Tally, Verdict};
 
 use crate::batch::Plan;
 use crate::commands::Built;
+use crate::context::Context;
 
-enum Verdict {
-    Same,
-    Different(Vec<String>),
-    /// A limit cut the job short, and a native run has no such limit.
-    CutShort,
+/// All that it takes to compare a job with its native run.
+struct Verifier<'a> {
+    context: &'a Context,
+    settings: &'a Settings,
+    leniency: &'a Leniency,
+    argv0: &'a [u8],
+    native: PathBuf,
+    /// `None` for a Rust program, whose maths is not the C library's.
+    build: Option<NativeBuild<'a>>,
+    /// It is built when the first job differs.
+    maths: OnceLock<Option<Maths>>,
 }
 
-#[derive(Default)]
-struct Tally {
-    same: u64,
-    different: u64,
-    cut_short: u64,
-    on_gpu: u64,
-}
-
-const JOBS_SHOWN: u64 = 10;
-/// The functions whose results depend on how much a job has computed.
-const FINE_CLOCKS: &[&str] = &[
-    "clock",
-    "clock_gettime",
-    "getrusage",
-    "gettimeofday",
-    "times",
-    "timespec_get",
-];
-
-pub fn verify(built: &Built, plan: &Plan) -> Result<ExitCode> {
+pub fn verify(built: &Built, plan: &Plan, leniency: &Leniency) -> Result<ExitCode> {
     let context = &built.context;
     let program = Program::open(&built.bundle)?;
-    let native = match &built.project.rust {
-        Some(package) => crate::guest::rust::native(package, &built.project.settings, context)?,
-        None => native_build::build(&built.guest, context)?,
+    let (native, build) = match &built.project.rust {
+        Some(package) => {
+            let settings = &built.project.settings;
+            (
+                crate::guest::rust::native(package, settings, context)?,
+                None,
+            )
+        }
+        None => {
+            let build = NativeBuild::new(&built.guest, context)?;
+            (build.program()?, Some(build))
+        }
     };
     context
         .progress
@@ -61,16 +67,21 @@ pub fn verify(built: &Built, plan: &Plan) -> Result<ExitCode> {
         let _ = keep.send(job.clone());
         job
     });
-    let argv0 = plan
-        .settings
-        .argv0
-        .as_deref()
-        .unwrap_or(program.name().as_bytes());
+    let argv0 = plan.settings.argv0.as_deref();
+    let verifier = Verifier {
+        context,
+        settings: &plan.settings,
+        leniency,
+        argv0: argv0.unwrap_or(program.name().as_bytes()),
+        native,
+        build,
+        maths: OnceLock::new(),
+    };
     let mut tally = Tally::default();
     program.run(&plan.settings, jobs, |results| {
         let pairs: Vec<(JobResult, Job)> = results.into_iter().zip(&kept).collect();
         let verdicts = context.parallel("running natively", &pairs, |(result, job)| {
-            judge(&native, argv0, job, result, plan)
+            verifier.verdict(job, result)
         });
         for ((result, _), verdict) in pairs
             .iter()
@@ -81,7 +92,7 @@ pub fn verify(built: &Built, plan: &Plan) -> Result<ExitCode> {
         Ok(())
     })?;
     source.check()?;
-    tally.conclude(built)
+    tally.conclude(&built.guest.report, leniency)
 }
 
 /// What a lone job reads. A terminal counts as empty, so that nobody waits without a prompt.
@@ -95,99 +106,48 @@ fn lone_input(plan: &Plan) -> Result<Vec<u8>> {
     Ok(input)
 }
 
-fn judge(
-    native: &Path,
-    argv0: &[u8],
-    job: &Job,
-    result: &JobResult,
-    plan: &Plan,
-) -> Result<Verdict> {
-    if let Some(reason) = &job.unreadable {
-        return Ok(Verdict::Different(vec![format!("  {reason}")]));
-    }
-    if matches!(result.outcome, Outcome::OutOfFuel | Outcome::OutputLimit) {
-        return Ok(Verdict::CutShort);
-    }
-    // This leaves room for a busy machine, and still ends a native run that loops.
-    let limit = Duration::from_secs(30 + 20 * (result.fuel / FUEL_PER_SECOND));
-    let native = native_run::run(native, argv0, job, &plan.settings, limit)
-        .with_context(|| format!("cannot run job {} natively", job.number))?;
-    let differences = compare::differences(result, &native);
-    Ok(if differences.is_empty() {
-        Verdict::Same
-    } else {
-        Verdict::Different(differences)
-    })
-}
-
-impl Tally {
-    fn add(&mut self, result: &JobResult, verdict: Verdict) -> io::Result<()> {
-        self.on_gpu += u64::from(result.device != Processor::Cpu);
-        match verdict {
-            Verdict::Same => self.same += 1,
-            Verdict::CutShort => self.cut_short += 1,
-            Verdict::Different(differences) => {
-                self.different += 1;
-                if self.different <= JOBS_SHOWN {
-                    let label: String = String::from_utf8_lossy(&result.label)
-                        .chars()
-                        .take(100)
-                        .collect();
-                    writeln!(
-                        io::stdout(),
-                        "job {} ({label}):\n{}",
-                        result.number,
-                        differences.join("\n")
-                    )?;
-                }
-            }
+impl Verifier<'_> {
+    fn verdict(&self, job: &Job, result: &JobResult) -> Result<Verdict> {
+        if let Some(reason) = &job.unreadable {
+            return Ok(Verdict::Unreadable(reason.to_string()));
         }
-        Ok(())
+        if matches!(result.outcome, Outcome::OutOfFuel | Outcome::OutputLimit) {
+            return Ok(Verdict::CutShort);
+        }
+        // This leaves room for a busy machine, and still ends a native run that loops.
+        let limit = Duration::from_secs(30 + 20 * (result.fuel / FUEL_PER_SECOND));
+        let run = |program: &Path, variables: &[(&str, &OsStr)]| {
+            native_run::run(program, variables, self.argv0, job, self.settings, limit)
+                .with_context(|| format!("cannot run job {} natively", job.number))
+        };
+        let native = run(&self.native, &[])?;
+        if compare::differences(result, &native, &Leniency::default()).is_empty() {
+            return Ok(Verdict::Same);
+        }
+        let differences = compare::differences(result, &native, self.leniency);
+        if differences.is_empty() {
+            return Ok(Verdict::Close);
+        }
+        let cause = match self.maths() {
+            Some(maths) => maths.cause_of(&differences, |program, variables| {
+                let native = run(program, variables)?;
+                Ok(compare::differences(result, &native, self.leniency))
+            })?,
+            None => None,
+        };
+        Ok(Verdict::Different { differences, cause })
     }
 
-    fn conclude(self, built: &Built) -> Result<ExitCode> {
-        let Self {
-            same,
-            different,
-            cut_short,
-            on_gpu,
-        } = self;
-        let total = same + different + cut_short;
-        ensure!(
-            total > 0,
-            "there was no job to compare; name some inputs after `--`"
-        );
-        let mut line = format!("{same} of {total} jobs agree with the native build");
-        if different > 0 {
-            line += &format!("; {different} differ");
-        }
-        if different > JOBS_SHOWN {
-            line += &format!(" (the first {JOBS_SHOWN} are shown)");
-        }
-        if cut_short > 0 {
-            line += &format!("; {cut_short} reached --fuel or --max-output and were not compared");
-        }
-        if on_gpu > 0 {
-            line += &format!("; {on_gpu} ran on a GPU");
-        }
-        writeln!(io::stdout(), "{line}")?;
-        ensure!(
-            same + different > 0,
-            "no job could be compared; raise --fuel or --max-output"
-        );
-        if different == 0 {
-            return Ok(ExitCode::SUCCESS);
-        }
-        let mut calls = built.guest.report.libc_calls.iter();
-        if let Some(call) = calls.find(|call| FINE_CLOCKS.contains(&call.name.as_str())) {
-            eprintln!(
-                "note: the program calls {}, and the two clocks agree only in whole seconds",
-                call.name
-            );
-        }
-        eprintln!(
-            "hint: `cargo haliotis check` warns of what may differ; so may printed addresses and undefined behaviour"
-        );
-        Ok(ExitCode::FAILURE)
+    fn maths(&self) -> Option<&Maths> {
+        let build = || {
+            Maths::build(self.build.as_ref()?, self.context).unwrap_or_else(|error| {
+                let warning = format!(
+                    "warning: cannot tell whether maths functions cause the differences: {error:#}\n"
+                );
+                self.context.progress.print(warning.as_bytes());
+                None
+            })
+        };
+        self.maths.get_or_init(build).as_ref()
     }
 }

@@ -36,8 +36,10 @@ const LEVEL: &str = ".haliotis-level";
 /// The name of the folder that stands for `/`.
 const ROOT: &str = ".haliotis-root";
 
+/// `variables` are for the code that `verify` links in, which hides them from the program.
 pub fn run(
     program: &Path,
+    variables: &[(&str, &OsStr)],
     argv0: &[u8],
     job: &Job,
     settings: &Settings,
@@ -102,6 +104,7 @@ pub fn run(
         "HALIOTIS_VERIFY_JOB",
         format!("{} {}", settings.seed, job.number),
     );
+    command.envs(variables.iter().copied());
     command
         .current_dir(&work)
         .stdin(fs::File::open(stream("stdin"))?);

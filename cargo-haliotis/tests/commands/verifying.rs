@@ -48,3 +48,60 @@ fn a_native_run_never_touches_the_inputs_themselves() {
         assert_eq!(fs::read(place.path("deep/shared")).unwrap(), b"s");
     }
 }
+
+#[test]
+fn a_difference_of_rounding_is_traced_to_the_functions_that_matter() {
+    let place = Place::with(&[("main.c", include_str!("rounds.c"))]);
+    let verify = |ways: &str| {
+        place.write("ways", ways.replace(' ', "\n"));
+        place
+            .tool("verify --target cpu main.c -lm -- --lines ways")
+            .exits(1)
+    };
+    verify("sine both none")
+        .says("the cause is sin: with the guest's sin, the native run agrees\n    sin(")
+        .says("the cause is cbrt and sin:")
+        .says("maths functions make jobs differ: cbrt in 1, sin in 2; nothing else does")
+        .never_says("tgamma")
+        .never_says("undefined behaviour");
+    verify("other")
+        .never_says("maths functions")
+        .says("undefined behaviour");
+    verify("mixed")
+        .says("a part of the cause is sin")
+        .says("still differs:\n    stdout differs at line 2")
+        .says("sin in 1; something else does in 1");
+}
+
+#[test]
+fn a_tolerance_and_ignored_lines_apply_to_streams_and_files() {
+    let place = Place::with(&[("main.c", include_str!("nearly.c"))]);
+    let verify = |options: &str| place.tool(&format!("verify --target cpu main.c {options}"));
+    verify("--tolerance 1e-6 --absolute-tolerance 1e-12 --ignore-lines ^took")
+        .exits(0)
+        .says("1 of 1 jobs agree with the native build (1 only with");
+    for (options, line) in [
+        ("--rtol 1e-9 --atol 1e-12 --ignore-lines ^took", 1),
+        ("--tolerance 1e-6 --ignore-lines ^took", 2),
+        ("--tolerance 1e-6 --absolute-tolerance 1e-12", 3),
+    ] {
+        let verified = verify(options).exits(1);
+        ["stdout", "stderr", "the file out.txt"]
+            .iter()
+            .fold(verified, |verified, what| {
+                verified.says(&format!("{what} differs at line {line}"))
+            });
+    }
+    verify("--tolerance -1").exits(2).says("not negative");
+    verify("--ignore-lines '('").exits(2).says("unclosed group");
+}
+
+#[test]
+fn an_openmp_program_has_one_thread_on_both_sides() {
+    let place = Place::with(&[("main.c", include_str!("parallel.c"))]);
+    assert_eq!(place.output_of("main.c -fopenmp"), "201511 499500 1 1\n");
+    place
+        .tool("verify --target cpu main.c -fopenmp")
+        .exits(0)
+        .says("one thread");
+}
