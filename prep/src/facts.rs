@@ -16,11 +16,24 @@ pub struct Scanned<'a> {
     /// The unit, after any changes that clang needed in order to parse it. Spans refer to this.
     pub text: Cow<'a, [u8]>,
     pub lines: LineMap,
+    /// The flags that clang needed as well.
+    pub added_flags: Vec<String>,
     pub errors: Vec<Diagnostic>,
     pub facts: Facts,
 }
 
 impl Scanned<'_> {
+    /// Stands for a unit that has not been scanned.
+    pub fn empty() -> Self {
+        Self {
+            text: Cow::default(),
+            lines: LineMap::new(&[]),
+            added_flags: Vec::new(),
+            errors: Vec::new(),
+            facts: Facts::default(),
+        }
+    }
+
     pub fn function_at(&self, offset: usize) -> Option<&Function> {
         let functions = &self.facts.functions;
         let next = functions.partition_point(|function| function.extent.end <= offset);
@@ -40,6 +53,8 @@ pub struct Facts {
     pub conversions: Vec<Conversion>,
     pub argument_lists: Vec<ArgumentList>,
     pub variadic_calls: Vec<VariadicCall>,
+    /// The name and the size of each `static` variable inside a function.
+    pub static_locals: Vec<(Span, u64)>,
     pub remarks: Vec<(Span, Remark)>,
 }
 

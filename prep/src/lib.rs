@@ -3,9 +3,10 @@
 //! [`prepare`] sees every file of a program at once, so it can repair what a compiler cannot, such
 //! as prototypes that disagree. It loads libclang and does no other I/O of its own.
 //!
-//! `scan` walks each unit's syntax tree and leaves `facts`. `entry` and `link` join those into one
-//! program, and `graph` follows its calls. Then `survey`, `obstacles` and `repair` add to the
-//! `findings`, which are the report and a `patch` for each unit.
+//! `scan` walks a unit's syntax tree and leaves `facts`. `selection` scans the units that may be
+//! needed, while `entry` finds the start and `members` the units that it leads to. `link` joins those
+//! into one program, and `graph` follows its calls. Then `survey`, `obstacles`, `static_data` and
+//! `repair` add to the `findings`, which are the report and a `patch` for each unit.
 
 mod clang;
 mod entry;
@@ -15,20 +16,27 @@ mod graph;
 mod libc_names;
 mod lines;
 mod link;
+mod members;
 mod obstacles;
+mod outline;
 mod patch;
 mod render;
 mod repair;
 mod report;
 mod scan;
+mod selection;
 mod signature;
 mod sites;
+mod static_data;
 mod survey;
 mod tokens;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
+pub use outline::may_define;
 pub use render::Detail;
 pub use report::{
     Cycle, Entry, ExitPath, LibcCall, Obstacle, ObstacleKind, REPORT_VERSION, Related, Repair,
@@ -46,6 +54,9 @@ pub const LANGUAGE_FLAGS: &[&str] = &[
     "-Wno-everything",
 ];
 
+/// The function at which a libFuzzer harness starts.
+pub const HARNESS: &str = "LLVMFuzzerTestOneInput";
+
 /// A C file that includes the libc's headers. See [`Libc::declarations`].
 pub const LIBC_DECLARATIONS_SOURCE: &str = include_str!("libc_declarations.c");
 
@@ -58,11 +69,16 @@ pub fn prepare(program: &Program) -> Result<Prepared, Error> {
         cause: error.to_string(),
     })?;
     let listed = program.units.len();
-    let inputs: Vec<&Unit> = program.units.iter().chain(program.harness_driver).collect();
-    let units = scan::scan_all(&library, &inputs, program.clang_flags)?;
+    let (units, start, members) = selection::select(&library, program)?;
 
     let mut findings = findings::Findings::new(&units, program.read_source);
-    let (members, main) = entry::choose(&units, listed, program.main, &mut findings);
+    let main = start.report(&units, &members.linked, program, &mut findings);
+    members.warn_of_choices(&units, program, &mut findings);
+    let unlinked = (0..listed).filter(|unit| {
+        members.priorities[*unit] != members::Priority::OtherProgram
+            && !members.linked.contains(unit)
+    });
+    let left_out = obstacles::first_errors(unlinked, &units, program.read_source);
     let linked = link::Linked::new(&units, members, program.libc);
     for (unit, scanned) in linked.linked_units() {
         obstacles::compile_errors(unit, scanned, &mut findings);
@@ -76,6 +92,7 @@ pub fn prepare(program: &Program) -> Result<Prepared, Error> {
         survey::survey(&linked, &graph, &mut findings);
         if let Some(main) = main {
             obstacles::obstacles(&linked, &mut findings);
+            static_data::check(&linked, main, &mut findings);
             let libc_types = match repair::needs_libc_types(&linked) {
                 true => {
                     scan::declarations(&library, &program.libc.declarations, program.clang_flags)?
@@ -93,10 +110,17 @@ pub fn prepare(program: &Program) -> Result<Prepared, Error> {
         } else {
             UnitId::HarnessDriver
         },
+        flags: [&scanned.added_flags[..], &patches[unit].flags].concat(),
+        overridden: std::mem::take(&mut patches[unit].overridden),
         text: std::mem::take(&mut patches[unit]).apply(&scanned.text, &scanned.lines),
     };
     let sources = linked.linked_units().map(annotate).collect();
-    Ok(Prepared { report, sources })
+    Ok(Prepared {
+        report,
+        sources,
+        left_out,
+        is_start_named: start.is_named,
+    })
 }
 
 /// Everything that [`prepare`] needs to know.
@@ -114,6 +138,8 @@ pub struct Program<'a> {
     pub clang_flags: &'a [String],
     /// Reads a file that a line marker names, so that findings show the user's own line.
     pub read_source: &'a (dyn Fn(&Path) -> Option<Vec<u8>> + Sync),
+    /// Is called when a unit has been scanned, with the number of units known to need that so far.
+    pub on_scanned: &'a (dyn Fn(usize) + Sync),
 }
 
 /// One translation unit.
@@ -126,6 +152,8 @@ pub struct Unit {
     pub text: Vec<u8>,
     /// Flags for this unit alone, such as `-std=`. They follow [`Program::clang_flags`].
     pub flags: Vec<String>,
+    /// Whether the user named this very file. Its definitions then win over those of other units.
+    pub is_named: bool,
 }
 
 /// What the guest's libc offers.
@@ -148,23 +176,32 @@ pub struct Service {
 }
 
 /// The result of [`prepare`].
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Prepared {
     pub report: Report,
     /// The units to compile and link. One of them defines the libc's way into the program,
     /// `int __hal_main(int, char **, char **)`, whatever form `main` has.
     pub sources: Vec<Annotated>,
+    /// The units that are not linked and are known not to compile, each with its first error.
+    pub left_out: Vec<(usize, Obstacle)>,
+    /// Whether the program starts in a file that the user named.
+    pub is_start_named: bool,
 }
 
 /// A unit with its repairs, still preprocessed, and with the same file names and line numbers.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Annotated {
     pub unit: UnitId,
     pub text: Vec<u8>,
+    /// What the repairs need beyond [`Unit::flags`].
+    pub flags: Vec<String>,
+    /// The directives that a native build must put before the original source, so that its
+    /// definitions give way to those of named units as they do here.
+    pub overridden: Vec<String>,
 }
 
 /// Where an annotated source came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum UnitId {
     /// An index into [`Program::units`].
     Listed(usize),

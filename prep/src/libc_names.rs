@@ -50,8 +50,12 @@ pub fn jumps_away(name: &str) -> bool {
 
 /// Whether a program's own definition of this name replaces the libc's for the libc too, as it
 /// does with glibc.
-pub fn is_interposed(name: &str) -> bool {
-    is_in(INTERPOSED, name)
+pub fn is_interposed(name: &str, is_function: bool) -> bool {
+    if is_function {
+        is_in(INTERPOSED_FUNCTIONS, name)
+    } else {
+        is_in("optarg opterr optind optopt", name)
+    }
 }
 
 /// Whether the last named parameter is a format like `printf`'s.
@@ -92,8 +96,8 @@ const SMALL: &str =
     "bcmp ceil ceilf copysign fabs fabsf floor floorf fma memchr memcmp memcpy memmove
     memset rint sqrt sqrtf strchr strcmp strcpy strlen strncmp trunc";
 
-const INTERPOSED: &str = "malloc calloc realloc free memalign aligned_alloc posix_memalign valloc
-    malloc_usable_size optarg opterr optind optopt";
+const INTERPOSED_FUNCTIONS: &str =
+    "malloc calloc realloc free memalign aligned_alloc posix_memalign valloc malloc_usable_size";
 
 const FORMATTING: &str =
     "printf fprintf dprintf sprintf snprintf asprintf err errx warn warnx error

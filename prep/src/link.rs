@@ -1,17 +1,17 @@
-//! Does what a linker would: picks the units of the program, and finds the definition of each symbol.
+//! Does what a linker would: finds the definition of each symbol.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use crate::Libc;
 use crate::facts::{Definition, Function, Scanned, Strength, Symbol};
 use crate::libc_names::stand_in;
+use crate::members::{Members, Priority};
 use crate::tokens::Span;
 
 /// The units of a program, with their symbols resolved.
 pub struct Linked<'a> {
     pub units: &'a [Scanned<'a>],
-    /// The indices of the units that are linked, in order.
-    pub members: Vec<usize>,
+    members: Members,
     /// The definitions of each external name, the one that counts first.
     pub definitions: BTreeMap<&'a str, Vec<SymbolId>>,
     pub libc: &'a Libc,
@@ -32,6 +32,17 @@ pub struct Place {
     pub span: Span,
 }
 
+impl Place {
+    /// The name in a symbol's definition.
+    pub fn of_definition(units: &[Scanned], id: SymbolId) -> Self {
+        let definition = units[id.unit].facts.symbols[id.index].definition.as_ref();
+        Self {
+            unit: id.unit,
+            span: definition.map(|found| found.name).unwrap_or_default(),
+        }
+    }
+}
+
 /// What a use of a symbol reaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Target<'a> {
@@ -43,7 +54,7 @@ pub enum Target<'a> {
 }
 
 impl<'a> Linked<'a> {
-    pub fn new(units: &'a [Scanned<'a>], members: Vec<usize>, libc: &'a Libc) -> Self {
+    pub fn new(units: &'a [Scanned<'a>], members: Members, libc: &'a Libc) -> Self {
         let mut linked = Self {
             units,
             members,
@@ -59,9 +70,10 @@ impl<'a> Linked<'a> {
         }
         for rivals in definitions.values_mut() {
             let rank = |&id: &SymbolId| {
-                linked
-                    .definition(id)
-                    .map(|found| (found.strength, found.size))
+                let found = linked.definition(id)?;
+                // Of tentative definitions the largest counts, wherever it is.
+                let priority = (found.strength == Strength::Strong).then(|| linked.priority(id));
+                Some((found.strength, priority, found.size))
             };
             rivals.sort_by_key(|id| std::cmp::Reverse(rank(id)));
         }
@@ -76,7 +88,10 @@ impl<'a> Linked<'a> {
     }
 
     pub fn linked_units(&self) -> impl Iterator<Item = (usize, &'a Scanned<'a>)> {
-        self.members.iter().map(|&unit| (unit, &self.units[unit]))
+        self.members
+            .linked
+            .iter()
+            .map(|&unit| (unit, &self.units[unit]))
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = (SymbolId, &'a Symbol)> {
@@ -100,11 +115,11 @@ impl<'a> Linked<'a> {
 
     /// The name in a symbol's definition.
     pub fn place(&self, id: SymbolId) -> Place {
-        let span = self.definition(id).map(|definition| definition.name);
-        Place {
-            unit: id.unit,
-            span: span.unwrap_or_default(),
-        }
+        Place::of_definition(self.units, id)
+    }
+
+    pub fn priority(&self, id: SymbolId) -> Priority {
+        self.members.priorities[id.unit]
     }
 
     pub fn target(&self, unit: usize, symbol: usize) -> Target<'a> {
@@ -143,7 +158,9 @@ impl<'a> Linked<'a> {
             self.definition(id)
                 .is_some_and(|found| found.strength >= Strength::Weak)
         };
-        match winner.filter(|winner| is_emitted(winner) || !in_libc) {
+        // One file may have a variable `round`, while another calls the libc's function.
+        let is_same_kind = |&id: &SymbolId| self.symbol(id).is_function == symbol.is_function;
+        match winner.filter(|winner| is_emitted(winner) && is_same_kind(winner) || !in_libc) {
             Some(winner) => Target::Program(winner),
             None if stand_in(name).is_some() || name.starts_with("__hal_") => Target::Builtin(name),
             None if in_libc || SETJMP.contains(&name) => Target::Libc(bare),
@@ -165,56 +182,4 @@ pub fn defined_function(units: &[Scanned], unit: usize, name: &str) -> Option<Sy
             && symbol.definition.is_some()
     })?;
     Some(SymbolId { unit, index })
-}
-
-/// The units that a linker would take from an archive of `archive`, beside `root`.
-pub fn pull_from_archive(units: &[Scanned], root: usize, archive: &[usize]) -> Vec<usize> {
-    let externals = |unit: usize| {
-        units[unit]
-            .facts
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.is_external)
-    };
-    let strength = |symbol: &Symbol| {
-        symbol
-            .definition
-            .as_ref()
-            .map(|definition| definition.strength)
-    };
-    let mut providers: HashMap<&str, (Strength, usize)> = HashMap::new();
-    for &unit in archive {
-        for symbol in externals(unit) {
-            if let Some(strength) = strength(symbol).filter(|&found| found >= Strength::Weak) {
-                let best = providers
-                    .entry(&symbol.link_name)
-                    .or_insert((strength, unit));
-                if strength > best.0 {
-                    *best = (strength, unit);
-                }
-            }
-        }
-    }
-
-    let mut members = Vec::new();
-    let mut defined: HashMap<&str, Option<Strength>> = HashMap::new();
-    let mut wanted = std::collections::VecDeque::new();
-    let mut next = Some(root);
-    while let Some(unit) = next {
-        members.push(unit);
-        for symbol in externals(unit) {
-            let best = defined.entry(&symbol.link_name).or_default();
-            *best = strength(symbol).max(*best);
-            if !symbol.is_weak {
-                wanted.push_back(symbol.link_name.as_str());
-            }
-        }
-        // As with ld, a tentative definition still pulls in the member that initialises it.
-        next = std::iter::from_fn(|| wanted.pop_front()).find_map(|name| {
-            let &(offered, unit) = providers.get(name)?;
-            (defined[name] < Some(offered) && defined[name] != Some(Strength::Weak)).then_some(unit)
-        });
-    }
-    members.sort_unstable();
-    members
 }

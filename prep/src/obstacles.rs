@@ -1,19 +1,41 @@
 //! What prep cannot repair: clang's errors, assembly, `long double` and undefined symbols.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use crate::clang::Diagnostic;
 use crate::facts::{Remark, Scanned};
 use crate::findings::{Finding, Findings};
 use crate::link::{Linked, Place, Target};
-use crate::report::ObstacleKind;
-use crate::tokens::token_at;
+use crate::report::{Obstacle, ObstacleKind};
+use crate::tokens::{Span, token_at};
 
 /// Errors beyond the first few are mostly their echoes.
 const MOST_ERRORS: usize = 20;
 
 const ASSEMBLY_HINT: &str = "a job runs on no particular processor; select the program's plain C \
                              instead, often with -D, or write it under `#ifdef __HALIOTIS__`";
+
+/// Whether a unit cannot be part of any program.
+pub fn is_broken(scanned: &Scanned) -> bool {
+    !scanned.errors.is_empty() || !assembly(scanned).is_empty()
+}
+
+/// Those of the `chosen` units that are broken, each with its first error.
+pub fn first_errors(
+    chosen: impl Iterator<Item = usize>,
+    units: &[Scanned],
+    read_source: &dyn Fn(&Path) -> Option<Vec<u8>>,
+) -> Vec<(usize, Obstacle)> {
+    let mut findings = Findings::new(units, read_source);
+    let first_error = |unit: usize| {
+        compile_errors(unit, &units[unit], &mut findings);
+        refuse_assembly(unit, &units[unit], &mut findings);
+        Some((unit, findings.report.obstacles.drain(..).next()?))
+    };
+    chosen.filter_map(first_error).collect()
+}
 
 pub fn compile_errors(unit: usize, scanned: &Scanned, findings: &mut Findings) {
     let place = |found: &Diagnostic| {
@@ -60,7 +82,7 @@ pub fn compile_errors(unit: usize, scanned: &Scanned, findings: &mut Findings) {
         } else {
             (
                 ObstacleKind::CompileError,
-                "mend this line, or check the -D, -I and -std options that the file needs",
+                "correct this line, or check the -D, -I and -std options that the file needs",
             )
         };
         findings.error(kind, finding, hint);
@@ -71,23 +93,14 @@ pub fn obstacles(linked: &Linked, findings: &mut Findings) {
     let mut undefined: BTreeMap<&str, Vec<Place>> = BTreeMap::new();
     for (unit, scanned) in linked.linked_units() {
         let is_compiled = compiled_code(scanned);
-        let mut long_doubles = Vec::new();
-        for (span, remark) in scanned
-            .facts
-            .remarks
-            .iter()
-            .filter(|(span, _)| is_compiled(span.start))
-        {
-            let place = Place { unit, span: *span };
-            match remark {
-                Remark::InlineAssembly => {
-                    let finding = Finding::at(place, "assembly cannot run in a job");
-                    findings.error(ObstacleKind::InlineAssembly, finding, ASSEMBLY_HINT);
-                }
-                Remark::LongDouble => long_doubles.push(place),
-                _ => {}
-            }
-        }
+        refuse_assembly(unit, scanned, findings);
+        let remarks = scanned.facts.remarks.iter();
+        let long_doubles: Vec<Place> = remarks
+            .filter(|(span, remark)| {
+                matches!(remark, Remark::LongDouble) && is_compiled(span.start)
+            })
+            .map(|&(span, _)| Place { unit, span })
+            .collect();
         if let [first, others @ ..] = &long_doubles[..] {
             let message =
                 "`long double` has 128 bits here and 80 with gcc on x86-64, so results may differ";
@@ -123,8 +136,27 @@ pub fn obstacles(linked: &Linked, findings: &mut Findings) {
     }
 }
 
+fn refuse_assembly(unit: usize, scanned: &Scanned, findings: &mut Findings) {
+    for span in assembly(scanned) {
+        let finding = Finding::at(Place { unit, span }, "assembly cannot run in a job");
+        findings.error(ObstacleKind::InlineAssembly, finding, ASSEMBLY_HINT);
+    }
+}
+
+/// The assembly in the code that clang compiles.
+fn assembly(scanned: &Scanned) -> Vec<Span> {
+    let is_compiled = LazyCell::new(|| compiled_code(scanned));
+    let remarks = scanned.facts.remarks.iter();
+    remarks
+        .filter(|(span, remark)| {
+            matches!(remark, Remark::InlineAssembly) && is_compiled(span.start)
+        })
+        .map(|&(span, _)| span)
+        .collect()
+}
+
 /// Tells whether an offset is in code that clang compiles. It drops unused static functions.
-fn compiled_code(scanned: &Scanned) -> impl Fn(usize) -> bool {
+pub fn compiled_code(scanned: &Scanned) -> impl Fn(usize) -> bool {
     let symbols = &scanned.facts.symbols;
     let uses = scanned.facts.uses.iter();
     let outside_functions = uses.filter(|found| scanned.function_at(found.name.start).is_none());

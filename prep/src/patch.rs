@@ -8,6 +8,10 @@ pub struct Patch {
     edits: Vec<Edit>,
     prologue: Vec<String>,
     epilogue: Vec<(usize, String)>,
+    /// See [`crate::Annotated::flags`].
+    pub flags: Vec<String>,
+    /// See [`crate::Annotated::overridden`].
+    pub overridden: Vec<String>,
 }
 
 /// Part of what replaces a span.
@@ -57,7 +61,10 @@ impl Patch {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.edits.is_empty() && self.prologue.is_empty() && self.epilogue.is_empty()
+        self.edits.is_empty()
+            && self.prologue.is_empty()
+            && self.epilogue.is_empty()
+            && self.flags.is_empty()
     }
 
     pub fn apply(mut self, text: &[u8], lines: &LineMap) -> Vec<u8> {

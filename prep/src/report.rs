@@ -204,6 +204,7 @@ pub enum ObstacleKind {
     LongDouble,
     ArgumentOrder,
     VariadicMiscast,
+    StaticDataLimit,
 }
 
 /// Another place that a finding is about.

@@ -60,7 +60,8 @@ fn every_call_in_the_repaired_cases_has_the_type_of_its_callee() {
 
         let mut types: HashMap<String, String> = HashMap::new();
         for source in &prepared.sources {
-            let (_, assembly) = compile(&source.text, &["-O2"]);
+            let flags = source.flags.iter().map(String::as_str).chain(["-O2"]);
+            let (_, assembly) = compile(&source.text, &flags.collect::<Vec<_>>());
             assert!(
                 !assembly.contains("bitcast_invalid"),
                 "a call in {folder:?} would trap"
@@ -233,6 +234,59 @@ fn a_chosen_main_takes_only_what_it_needs() {
     let prepared = sources.prepare(Some(0));
     assert_eq!(prepared.report.obstacles, []);
     assert_eq!(units(&prepared), [0, 2, 3, 5].map(UnitId::Listed));
+}
+
+#[test]
+fn a_named_start_takes_from_a_folder_what_can_have_an_effect() {
+    let main = "int used(void); __attribute__((weak)) int hook(void) { return 0; }\n\
+                int main(void) { return used() + hook(); }\n";
+    let sources = Sources::written(&[
+        ("a.c", main),
+        ("b.c", "int used(void) { return 1; }\n"),
+        ("c.c", "int hook(void) { return 2; }\n"),
+        (
+            "d.c",
+            "__attribute__((constructor)) static void early(void) {}\n",
+        ),
+        (
+            "e.c",
+            "int used(void); int unused(void) { return used() syntax error; }\n",
+        ),
+        (
+            "f.c",
+            "int used(void) { return 3; } int main(void) { return 0; }\n",
+        ),
+    ]);
+    let prepared = sources.naming(&["a.c"]).prepare(None);
+    assert_eq!(prepared.report.obstacles, []);
+    assert_eq!(units(&prepared), [0, 1, 2, 3].map(UnitId::Listed));
+    assert_eq!(prepared.left_out, [], "e.c is not even parsed");
+}
+
+#[test]
+fn only_static_data_that_the_program_keeps_counts_towards_its_limit() {
+    let main = "char a[600 << 20]; int f(int); int main(int c) { return a[c] + f(c); }\n";
+    for (other, is_refused) in [
+        ("char b[600 << 20]; int f(int i) { return b[i]; }", true),
+        (
+            "int f(int i) { static char b[600 << 20]; return b[i]; }",
+            true,
+        ),
+        ("char b[5000L << 20]; int f(int i) { return i; }", true),
+        ("char a[600 << 20]; int f(int i) { return a[i]; }", false),
+        ("char b[600 << 20]; int f(int i) { return i; }", false),
+        (
+            "static char b[5000L << 20]; int f(int i) { return i; }",
+            false,
+        ),
+    ] {
+        let report = Sources::written(&[("a.c", main), ("b.c", other)])
+            .prepare(None)
+            .report;
+        let kinds: Vec<_> = report.obstacles.iter().map(|found| found.kind).collect();
+        let expected = is_refused.then_some(ObstacleKind::StaticDataLimit);
+        assert_eq!(kinds, expected.as_slice(), "{other}");
+    }
 }
 
 #[test]

@@ -4,82 +4,98 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use haliotis_prep::{self as prep, Report, UnitId};
+use haliotis_prep::{self as prep, Prepared, UnitId};
 
 use super::libc::{self, Libc};
 use super::preprocess::{common_flags, preprocess_support};
-use super::tracked::{Product, Tracker};
+use super::tracked::Tracker;
+use super::{Role, Source};
 use crate::context::{Context, Key};
 use crate::project::Unit;
 
 /// A unit of the program with its repairs.
 pub struct Annotated {
-    /// `None` for the driver of a libFuzzer harness.
+    /// It has the flags that the repairs need. `None` for the driver of a libFuzzer harness.
     pub unit: Option<Unit>,
     pub path: PathBuf,
 }
 
-const REPORT: &str = "report.json";
+const PREPARED: &str = "prepared.json";
 
+/// The units of the program, and all else that prep found.
 pub fn annotate(
-    sources: &[(&Unit, &Product)],
-    main: Option<usize>,
+    sources: &[Source],
     libc: &Libc,
     tracker: &Tracker,
     context: &Context,
-) -> Result<(Report, Vec<Annotated>)> {
+) -> Result<(Vec<Annotated>, Prepared)> {
+    let describe = |source: &Source| format!("{} {:?}", source.product.key, source.role);
     let key = Key::new("prep")
         .with_this_tool()?
         .with_program(&context.toolchain()?.libclang)?
-        .with_all(sources.iter().map(|(_, product)| product.key.to_string()))
-        .with(format!("{main:?}"));
+        .with_all(sources.iter().map(describe));
     let folder = context.step(&key, "analysing the program", |folder| {
-        let prepared = prepare(sources, main, libc, tracker, context)?;
-        for source in prepared.sources {
-            fs::write(folder.join(file_name(source.unit)), source.text)?;
+        let mut prepared = prepare(sources, libc, tracker, context)?;
+        for source in &mut prepared.sources {
+            let path = folder.join(file_name(source.unit));
+            fs::write(&path, std::mem::take(&mut source.text))?;
+            if !source.overridden.is_empty() {
+                fs::write(
+                    path.with_extension("h"),
+                    source.overridden.join("\n") + "\n",
+                )?;
+            }
         }
         Ok(fs::write(
-            folder.join(REPORT),
-            serde_json::to_vec(&prepared.report)?,
+            folder.join(PREPARED),
+            serde_json::to_vec(&prepared)?,
         )?)
     })?;
 
-    let listed = sources
-        .iter()
-        .enumerate()
-        .map(|(index, (unit, _))| Annotated {
-            unit: Some((*unit).clone()),
-            path: folder.join(file_name(UnitId::Listed(index))),
-        });
-    let driver = Annotated {
-        unit: None,
-        path: folder.join(file_name(UnitId::HarnessDriver)),
-    };
-    let linked = listed
-        .chain([driver])
-        .filter(|annotated| annotated.path.exists());
-    Ok((
-        serde_json::from_slice(&fs::read(folder.join(REPORT))?)?,
-        linked.collect(),
-    ))
+    let mut prepared: Prepared = serde_json::from_slice(&fs::read(folder.join(PREPARED))?)?;
+    let annotated = prepared.sources.drain(..).map(|source| {
+        let path = folder.join(file_name(source.unit));
+        let UnitId::Listed(index) = source.unit else {
+            return Annotated { unit: None, path };
+        };
+        let mut unit = sources[index].unit.clone();
+        unit.language_flags.extend(source.flags);
+        if !source.overridden.is_empty() {
+            let header = path.with_extension("h");
+            unit.preprocessor_flags
+                .extend(["-include".into(), header.into()]);
+        }
+        Annotated {
+            unit: Some(unit),
+            path,
+        }
+    });
+    Ok((annotated.collect(), prepared))
 }
 
 fn prepare(
-    sources: &[(&Unit, &Product)],
-    main: Option<usize>,
+    sources: &[Source],
     libc: &Libc,
     tracker: &Tracker,
     context: &Context,
-) -> Result<prep::Prepared> {
-    let units = sources.iter().map(|(unit, product)| prep::Unit {
-        path: unit.source.clone(),
-        text: product.bytes.clone(),
-        flags: unit.language_flags.clone(),
-    });
+) -> Result<Prepared> {
+    let units = sources.iter().map(
+        |Source {
+             unit,
+             product,
+             role,
+         }| prep::Unit {
+            path: unit.source.clone(),
+            text: product.bytes.clone(),
+            flags: unit.language_flags.clone(),
+            is_named: *role != Role::Found,
+        },
+    );
     let driver = prep::Unit {
         path: libc::HARNESS_DRIVER.into(),
         text: preprocess_support(libc::HARNESS_DRIVER, libc, tracker)?,
         flags: Vec::new(),
+        is_named: false,
     };
     let flags = common_flags(libc);
     let flags: Vec<String> = flags
@@ -91,12 +107,13 @@ fn prepare(
         let plain = name.strip_prefix(".").unwrap_or(name);
         let reader = sources
             .iter()
-            .find(|(_, product)| product.read.iter().any(|read| read == plain));
-        fs::read(reader.unwrap_or(&sources[0]).0.directory.join(name)).ok()
+            .find(|source| source.product.read.iter().any(|read| read == plain));
+        fs::read(reader.unwrap_or(&sources[0]).unit.directory.join(name)).ok()
     };
+    let bar = context.progress.bar("parsing", 0);
     Ok(prep::prepare(&prep::Program {
         units: &units.collect::<Vec<_>>(),
-        main,
+        main: sources.iter().position(|source| source.role == Role::Main),
         harness_driver: Some(&driver),
         libc: &prep::Libc {
             symbols: libc::services().collect(),
@@ -105,6 +122,10 @@ fn prepare(
         libclang: &context.toolchain()?.libclang,
         clang_flags: &flags,
         read_source: &read_source,
+        on_scanned: &|total| {
+            bar.set_length(total as u64);
+            bar.inc(1);
+        },
     })?)
 }
 

@@ -9,12 +9,15 @@ use anyhow::Result;
 use super::annotate::Annotated;
 use super::libc::Libc;
 use super::preprocess::common_flags;
+use super::sparse;
 use super::tracked::Rejection;
 use crate::context::{Context, Key};
 
 const SOURCE: &str = "unit.i";
 const OBJECT: &str = "unit.o";
+const PACKED_OBJECT: &str = "unit.o.packed";
 
+/// The path of the object, in the packed form of [`sparse`].
 pub fn compile(
     source: &Annotated,
     libc: &Libc,
@@ -33,7 +36,7 @@ pub fn compile(
         None => flags.push("-O2".into()),
     }
     let text = fs::read(&source.path)?;
-    let key = Key::new("object")
+    let key = Key::new("packed-object")
         .with(&clang.identity)
         .with_all(flags.iter().map(|flag| flag.as_encoded_bytes()))
         .with(&text);
@@ -48,9 +51,10 @@ pub fn compile(
 
     let mut rejection = None;
     let folder = context.step(&key, &label, |folder| {
-        fs::write(folder.join(SOURCE), &text)?;
+        let scratch = tempfile::tempdir()?;
+        fs::write(scratch.path().join(SOURCE), &text)?;
         let mut command = clang.command();
-        command.current_dir(folder).args(&flags);
+        command.current_dir(&scratch).args(&flags);
         command.args(["-w", "-fcolor-diagnostics", "-c", SOURCE, "-o", OBJECT]);
         let output = context.capture(&mut command)?;
         if !output.status.success() {
@@ -59,10 +63,14 @@ pub fn compile(
             ));
             anyhow::bail!("a failure is not cached");
         }
-        Ok(fs::remove_file(folder.join(SOURCE))?)
+        let object = fs::read(scratch.path().join(OBJECT))?;
+        Ok(fs::write(
+            folder.join(PACKED_OBJECT),
+            sparse::pack(&object),
+        )?)
     });
     match rejection {
         Some(rejection) => Ok(Err(rejection)),
-        None => Ok(Ok(folder?.join(OBJECT))),
+        None => Ok(Ok(folder?.join(PACKED_OBJECT))),
     }
 }

@@ -1,18 +1,20 @@
 //! Links the guest, and turns the linker's complaints into findings of the port report.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use haliotis_prep::{Obstacle, ObstacleKind, Report, Severity};
 
 use super::libc::Libc;
+use super::sparse;
 use crate::context::{Context, Key};
 
 const MODULE: &str = "guest.wasm";
+const PACKED_MODULE: &str = "guest.wasm.packed";
 const MESSAGES: &str = "messages.txt";
 
-/// The module, or `None` if the report now holds an error.
+/// Links packed objects. The result is the module, or `None` if the report now holds an error.
 pub fn link(
     objects: &[PathBuf],
     libc: &Libc,
@@ -20,17 +22,24 @@ pub fn link(
     context: &Context,
 ) -> Result<Option<Vec<u8>>> {
     let linker = &context.toolchain()?.wasm_ld;
-    let inputs = || objects.iter().chain([&libc.archive]);
+    let inputs = objects.iter().chain([&libc.archive]);
     // The paths lie in the cache, so they stand for the contents.
-    let key = inputs().fold(Key::new("link").with(&linker.identity), |key, path| {
+    let key = inputs.fold(Key::new("link").with(&linker.identity), |key, path| {
         key.with_path(path)
     });
     let folder = context.step(&key, "linking", |folder| {
+        let scratch = tempfile::tempdir()?;
+        let module = scratch.path().join(MODULE);
         let mut command = linker.command();
         command
             .args(libc.sysroot.link_flags())
             .args(["--error-limit=0", "--no-demangle"]);
-        let output = context.capture(command.args(inputs()).arg("-o").arg(folder.join(MODULE)))?;
+        for (index, object) in objects.iter().enumerate() {
+            let path = scratch.path().join(format!("{index}.o"));
+            fs::write(&path, read_packed(object)?)?;
+            command.arg(path);
+        }
+        let output = context.capture(command.arg(&libc.archive).arg("-o").arg(&module))?;
         let messages = String::from_utf8_lossy(&output.stderr);
         let is_explained = [UNDEFINED, DUPLICATE]
             .iter()
@@ -41,13 +50,21 @@ pub fn link(
                 messages.trim_end()
             );
         }
+        if output.status.success() {
+            fs::write(folder.join(PACKED_MODULE), sparse::pack(&fs::read(module)?))?;
+        }
         Ok(fs::write(folder.join(MESSAGES), messages.as_bytes())?)
     })?;
     explain(&fs::read_to_string(folder.join(MESSAGES))?, report);
     if report.has_errors() {
         return Ok(None);
     }
-    Ok(Some(fs::read(folder.join(MODULE))?))
+    read_packed(&folder.join(PACKED_MODULE)).map(Some)
+}
+
+fn read_packed(path: &Path) -> Result<Vec<u8>> {
+    sparse::unpack(&fs::read(path)?)
+        .with_context(|| format!("{} is damaged; remove its folder", path.display()))
 }
 
 const UNDEFINED: &str = "undefined symbol: ";
@@ -91,8 +108,11 @@ fn explain(messages: &str, report: &mut Report) {
     ];
     for (phrase, severity, kind, problem, hint) in complaints {
         for name in named_after(phrase) {
-            let is_same =
-                |known: &Obstacle| known.kind == kind && known.symbol.as_ref() == Some(&name);
+            let is_same = |known: &Obstacle| {
+                known.kind == kind
+                    && known.severity == severity
+                    && known.symbol.as_ref() == Some(&name)
+            };
             if !report.obstacles.iter().any(is_same) {
                 report.obstacles.push(Obstacle {
                     severity,

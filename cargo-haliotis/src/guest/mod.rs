@@ -7,10 +7,12 @@
 mod annotate;
 mod compile;
 mod diagnostics;
+mod left_out;
 mod libc;
 mod link;
 mod preprocess;
 pub mod rust;
+mod sparse;
 mod tracked;
 
 use std::collections::HashSet;
@@ -22,6 +24,7 @@ use haliotis_prep::{Detail, Obstacle, ObstacleKind, Report, Severity};
 
 pub use annotate::Annotated;
 use diagnostics::Diagnostic;
+use left_out::LeftOut;
 pub use libc::HARNESS_DRIVER;
 use libc::Libc;
 use tracked::{Product, Rejection, Tracker};
@@ -44,6 +47,23 @@ pub struct Guest {
 
 type Preprocessed = Result<Product, Rejection>;
 
+/// A unit that has been preprocessed.
+struct Source<'a> {
+    unit: &'a Unit,
+    product: &'a Product,
+    role: Role,
+}
+
+/// How a unit came to be among the sources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    /// `--main` names it.
+    Main,
+    Named,
+    /// It is in a folder or a compilation database.
+    Found,
+}
+
 impl Guest {
     pub fn build(project: &Project, context: &Context) -> Result<Self> {
         if let Some(package) = &project.rust {
@@ -57,21 +77,18 @@ impl Guest {
         let preprocessed = context.parallel("preprocessing", &project.units, |unit| {
             preprocess::preprocess(unit, &libc, &tracker)
         })?;
-        let attempt = |left_out: &HashSet<usize>| {
-            let chosen: Vec<usize> = (0..project.units.len())
-                .filter(|index| !left_out.contains(index))
+        let roles = roles(project);
+        let attempt = |fragments: &HashSet<usize>| {
+            let units: Vec<_> = (0..project.units.len())
+                .filter(|index| !fragments.contains(index))
+                .map(|index| (&project.units[index], &preprocessed[index], roles[index]))
                 .collect();
-            let main = chosen.iter().position(|&index| Some(index) == project.main);
-            let units: Vec<_> = chosen
-                .iter()
-                .map(|&index| (&project.units[index], &preprocessed[index]))
-                .collect();
-            Self::from_units(&units, main, &libc, &tracker, context)
+            Self::from_units(&units, &libc, &tracker, context)
         };
 
         // A file that another includes is no unit of its own, unless the program lacks something
         // that the file mentions: some libraries include a source for its helpers alone.
-        let mut fragments = included_by_others(project, &preprocessed);
+        let mut fragments = included_by_others(project, &roles, &preprocessed);
         let guest = attempt(&fragments)?;
         let count = fragments.len();
         fragments.retain(|&index| !guest.lacks_something_in(&preprocessed[index]));
@@ -134,8 +151,7 @@ impl Guest {
     }
 
     fn from_units(
-        units: &[(&Unit, &Preprocessed)],
-        main: Option<usize>,
+        units: &[(&Unit, &Preprocessed, Role)],
         libc: &Libc,
         tracker: &Tracker,
         context: &Context,
@@ -144,18 +160,30 @@ impl Guest {
             support: libc.support.clone(),
             ..Self::default()
         };
-        let mut sources = Vec::new();
-        for &(unit, preprocessed) in units {
+        // Whether the program needs any other file is known only once it has been analysed.
+        let has_main = units.iter().any(|(.., role)| *role == Role::Main);
+        let required = if has_main { Role::Main } else { Role::Named };
+        let is_hopeless = units.iter().all(|(_, product, _)| product.is_err());
+        let (mut sources, mut left_out) = (Vec::new(), Vec::new());
+        for &(unit, preprocessed, role) in units {
             match preprocessed {
-                Ok(product) => sources.push((unit, product)),
-                Err(rejection) => guest.reject(rejection),
+                Ok(product) => sources.push(Source {
+                    unit,
+                    product,
+                    role,
+                }),
+                Err(rejection) if role == required || is_hopeless => guest.reject(rejection),
+                Err(rejection) => left_out.push(LeftOut::rejected(unit, rejection)),
             }
         }
         if guest.report.has_errors() {
             return Ok(guest);
         }
 
-        (guest.report, guest.sources) = annotate::annotate(&sources, main, libc, tracker, context)?;
+        let (annotated, prepared) = annotate::annotate(&sources, libc, tracker, context)?;
+        (guest.report, guest.sources) = (prepared.report, annotated);
+        let broken = prepared.left_out.into_iter();
+        left_out.extend(broken.map(|(index, error)| LeftOut::new(sources[index].unit, error)));
         if !guest.report.has_errors() {
             let compiled = context.parallel("compiling", &guest.sources, |source| {
                 compile::compile(source, libc, context)
@@ -169,7 +197,8 @@ impl Guest {
                 guest.module = link::link(&objects, libc, &mut guest.report, context)?;
             }
         }
-        guest.restate_on_own_files(&sources, libc, context)?;
+        guest.restate_on_own_files(libc, context)?;
+        guest.account_for(left_out, prepared.is_start_named || has_main);
         Ok(guest)
     }
 
@@ -186,12 +215,7 @@ impl Guest {
     /// Compile errors are found in preprocessed text. This asks clang about the user's own files,
     /// for true places and macro notes, and keeps its words for those errors only: its others
     /// are about things that prep has repaired.
-    fn restate_on_own_files(
-        &mut self,
-        sources: &[(&Unit, &Product)],
-        libc: &Libc,
-        context: &Context,
-    ) -> Result<()> {
+    fn restate_on_own_files(&mut self, libc: &Libc, context: &Context) -> Result<()> {
         let errors = self.report.obstacles.iter().filter(|obstacle| {
             obstacle.kind == ObstacleKind::CompileError && obstacle.severity == Severity::Error
         });
@@ -199,7 +223,12 @@ impl Guest {
         if errors.is_empty() {
             return Ok(());
         }
-        let outputs = context.parallel("explaining", sources, |(unit, _)| {
+        let units: Vec<&Unit> = self
+            .sources
+            .iter()
+            .flat_map(|source| &source.unit)
+            .collect();
+        let outputs = context.parallel("explaining", &units, |unit| {
             let mut clang = context.toolchain()?.clang.command();
             clang
                 .current_dir(&unit.directory)
@@ -242,8 +271,27 @@ impl Guest {
     }
 }
 
+fn roles(project: &Project) -> Vec<Role> {
+    let named = project.settings.sources.iter().flat_map(fs::canonicalize);
+    let named: HashSet<PathBuf> = named.collect();
+    let role = |(index, unit): (usize, &Unit)| {
+        if project.main == Some(index) {
+            Role::Main
+        } else if named.contains(&unit.real_path()) {
+            Role::Named
+        } else {
+            Role::Found
+        }
+    };
+    project.units.iter().enumerate().map(role).collect()
+}
+
 /// The units that were found in a folder, and that some other unit includes.
-fn included_by_others(project: &Project, preprocessed: &[Preprocessed]) -> HashSet<usize> {
+fn included_by_others(
+    project: &Project,
+    roles: &[Role],
+    preprocessed: &[Preprocessed],
+) -> HashSet<usize> {
     let mut included = HashSet::new();
     for (unit, product) in project.units.iter().zip(preprocessed) {
         let read = product.iter().flat_map(|product| &product.read);
@@ -254,7 +302,7 @@ fn included_by_others(project: &Project, preprocessed: &[Preprocessed]) -> HashS
     }
     let is_fragment = |&index: &usize| {
         let unit = &project.units[index];
-        unit.found && Some(index) != project.main && included.contains(&unit.real_path())
+        unit.found && roles[index] == Role::Found && included.contains(&unit.real_path())
     };
     let fragments: HashSet<usize> = (0..project.units.len()).filter(is_fragment).collect();
     if fragments.len() == project.units.len() {

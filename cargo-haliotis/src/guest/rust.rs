@@ -106,7 +106,7 @@ fn executable(mut cargo: Command, context: &Context) -> Result<PathBuf> {
     }
     let output = context.capture(cargo.stderr(Stdio::inherit()))?;
     if !output.status.success() {
-        bail!("Cargo cannot build the program; mend the errors above");
+        bail!("Cargo cannot build the program; fix the errors above");
     }
     let lines = output.stdout.split(|&byte| byte == b'\n');
     let messages = lines.flat_map(serde_json::from_slice::<Message>);

@@ -6,7 +6,7 @@ use crate::findings::{Finding, Findings};
 use crate::libc_names;
 use crate::link::{Linked, Place, SymbolId, Target};
 use crate::report::{ObstacleKind, RepairKind};
-use crate::scan::Declared;
+use crate::scan::{Declared, no_builtin};
 use crate::tokens::{Span, tokens};
 
 pub fn repair(linked: &Linked, libc_types: &LibcTypes, findings: &mut Findings) {
@@ -43,7 +43,7 @@ pub fn linked_name(linked: &Linked, symbol: &Symbol) -> String {
     let name = &symbol.link_name;
     let clashes =
         symbol.is_external && *name == symbol.name && linked.libc.symbols.contains_key(name);
-    if clashes && !libc_names::is_interposed(name) {
+    if clashes && !libc_names::is_interposed(name, symbol.is_function) {
         format!("__hal_own_{name}")
     } else {
         name.clone()
@@ -61,12 +61,18 @@ fn merge(linked: &Linked, rivals: &[SymbolId], findings: &mut Findings) {
     };
     let name = linked.symbol(rivals[0]).display_name();
     let place = linked.place(rivals[0]);
-    if with_strength(Strength::Strong).next().is_some() {
+    let (overridden, equals): (Vec<_>, Vec<_>) = with_strength(Strength::Strong)
+        .partition(|&id| linked.priority(id) < linked.priority(rivals[0]));
+    for id in overridden {
+        give_way(linked, id, findings);
+        let finding = Finding::at(place, format!("`{name}` is defined in another file too"))
+            .see([linked.place(id)], "this one is not used");
+        let action = "a file that is named comes first, and another program's file comes last";
+        findings.repair(RepairKind::CommonSymbol, finding, action);
+    }
+    if !equals.is_empty() {
         let finding = Finding::at(place, format!("`{name}` is defined more than once")).about(name);
-        let finding = finding.see(
-            with_strength(Strength::Strong).map(|id| linked.place(id)),
-            "and here",
-        );
+        let finding = finding.see(equals.iter().map(|&id| linked.place(id)), "and here");
         let hint =
             "make one of them `static`, or leave out the source that is not part of this program";
         findings.error(ObstacleKind::DuplicateSymbol, finding, hint);
@@ -74,7 +80,8 @@ fn merge(linked: &Linked, rivals: &[SymbolId], findings: &mut Findings) {
 
     let losers: Vec<SymbolId> = with_strength(Strength::Common).collect();
     for &id in &losers {
-        findings.patches[id.unit].prepend(format!("#pragma weak {}", linked.symbol(id).name));
+        let pragma = format!("#pragma weak {}", linked.symbol(id).name);
+        add_pragma(linked, id, pragma, findings);
     }
     if !losers.is_empty() {
         let site = findings.site(place);
@@ -96,18 +103,44 @@ fn merge(linked: &Linked, rivals: &[SymbolId], findings: &mut Findings) {
     }
 }
 
+/// Makes a definition lose to that of another unit.
+fn give_way(linked: &Linked, id: SymbolId, findings: &mut Findings) {
+    let symbol = linked.symbol(id);
+    // clang gives `main` one of several symbols, by its parameters, so being weak is not enough.
+    let (pragma, native) = if symbol.link_name == "main" {
+        let new_name = format!("__hal_other_main_{}", id.unit);
+        let pragma = format!("#pragma redefine_extname {} {new_name}", symbol.name);
+        (pragma, format!("#define main {new_name}"))
+    } else {
+        let pragma = format!("#pragma weak {}", symbol.name);
+        (pragma.clone(), pragma)
+    };
+    add_pragma(linked, id, pragma, findings);
+    findings.patches[id.unit].overridden.push(native);
+}
+
+/// Puts a pragma about a symbol at the top of its unit. If clang has a builtin of that name, the
+/// pragma declares it, which clashes with a variable.
+fn add_pragma(linked: &Linked, id: SymbolId, pragma: String, findings: &mut Findings) {
+    let (symbol, patch) = (linked.symbol(id), &mut findings.patches[id.unit]);
+    patch.prepend(pragma);
+    if !symbol.is_function {
+        patch.flags.push(no_builtin(symbol.name.as_bytes()));
+    }
+}
+
 fn claim_libc_name(linked: &Linked, winner: SymbolId, findings: &mut Findings) {
     let symbol = linked.symbol(winner);
     let (name, new_name) = (&symbol.link_name, linked_name(linked, symbol));
     let action = if new_name == *name {
         "the C library uses this one too"
     } else {
-        for (id, _) in linked
-            .symbols()
-            .filter(|(_, other)| other.is_external && other.name == *name)
-        {
-            findings.patches[id.unit]
-                .prepend(format!("#pragma redefine_extname {name} {new_name}"));
+        let is_same = |other: &Symbol| {
+            other.is_external && other.name == *name && other.is_function == symbol.is_function
+        };
+        for (id, _) in linked.symbols().filter(|(_, other)| is_same(other)) {
+            let pragma = format!("#pragma redefine_extname {name} {new_name}");
+            add_pragma(linked, id, pragma, findings);
         }
         "the program uses this one, and the C library keeps its own"
     };

@@ -163,6 +163,12 @@ impl Scanner<'_> {
             | CXCursor_ParmDecl
             | CXCursor_FieldDecl
             | CXCursor_FloatingLiteral => {
+                if cursor.kind() == CXCursor_VarDecl && cursor.storage() == CX_SC_Static {
+                    let name = self.token(cursor);
+                    if self.recorded.insert(name) {
+                        self.facts.static_locals.push((name, cursor.ty().size()));
+                    }
+                }
                 self.check_for_long_double(cursor);
                 self.walk_children(cursor);
             }

@@ -26,12 +26,13 @@ pub fn scan_all<'a>(
     library: &Library,
     units: &[&'a Unit],
     flags: &[String],
+    on_scanned: &(dyn Fn() + Sync),
 ) -> Result<Vec<Scanned<'a>>, Error> {
     let next = AtomicUsize::new(0);
     let work = || {
         let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&i| i < units.len());
         let scanned = std::iter::from_fn(claim).map(|i| (i, scan(library, units[i], flags)));
-        scanned.collect::<Vec<_>>()
+        scanned.inspect(|_| on_scanned()).collect::<Vec<_>>()
     };
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let mut results = thread::scope(|scope| {
@@ -92,12 +93,16 @@ const STACK_SIZE: usize = 256 << 20;
 /// A rescue can uncover an error that calls for another.
 const MOST_RESCUES: usize = 4;
 
+/// Is about a function that has the name of a builtin, and another type.
+const OWN_TYPE_WARNING: &str = "-Wincompatible-library-redeclaration";
+
 /// The warnings that tell of legacy code. `-Wreturn-type` includes errors that are not wanted.
 const WARNINGS: &[&str] = &[
     "-ferror-limit=0",
     "-fno-spell-checking",
     "-Wno-everything",
     "-Wimplicit-int",
+    OWN_TYPE_WARNING,
     "-Wno-error=implicit-int",
     "-Wuninitialized",
     "-Wreturn-type",
@@ -112,21 +117,25 @@ fn scan<'a>(library: &Library, unit: &'a Unit, flags: &[String]) -> Result<Scann
         .collect();
     let mut text = Cow::from(&unit.text[..]);
     let mut rescued = Vec::new();
+    let mut added_flags: Vec<String> = Vec::new();
     let mut rescues = 0;
     loop {
         let failed = |code| Error::Parse {
             path: unit.path.clone(),
             code,
         };
+        let added = added_flags.iter().map(String::as_str);
+        let flags: Vec<&str> = flags.iter().copied().chain(added).collect();
         let parsed = Parsed::new(library, &text, &flags).map_err(failed)?;
         let lines = LineMap::new(&text);
         let is_error = |found: &Diagnostic| found.is_error && found.flag.is_empty();
         let (errors, warnings): (Vec<_>, Vec<_>) =
             parsed.diagnostics().into_iter().partition(is_error);
 
-        let patch = rescue::rescue(&text, &lines, &errors, &mut rescued);
+        let mut patch = rescue::rescue(&text, &lines, &errors, &mut rescued);
         if !patch.is_empty() && rescues < MOST_RESCUES {
             rescues += 1;
+            added_flags.append(&mut patch.flags);
             text = patch.apply(&text, &lines).into();
             continue;
         }
@@ -142,6 +151,12 @@ fn scan<'a>(library: &Library, unit: &'a Unit, flags: &[String]) -> Result<Scann
                 .into_iter()
                 .filter_map(|done| done.locate(&text, &lines)),
         );
+        // A repair's pragma would give such a function the builtin's attributes, such as `const`.
+        let own_types = warnings
+            .iter()
+            .filter(|found| found.flag == OWN_TYPE_WARNING);
+        let names = own_types.filter_map(|found| Some(token_at(&text, found.offset?).of(&text)));
+        added_flags.extend(names.map(no_builtin));
         let mut seen = HashSet::new();
         facts
             .remarks
@@ -150,10 +165,16 @@ fn scan<'a>(library: &Library, unit: &'a Unit, flags: &[String]) -> Result<Scann
         return Ok(Scanned {
             text,
             lines,
+            added_flags,
             errors,
             facts,
         });
     }
+}
+
+/// The flag that makes clang forget a builtin.
+pub fn no_builtin(name: &[u8]) -> String {
+    format!("-fno-builtin-{}", String::from_utf8_lossy(name))
 }
 
 fn remark(text: &[u8], warning: &Diagnostic) -> Option<(Span, Remark)> {

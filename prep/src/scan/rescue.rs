@@ -1,5 +1,6 @@
-//! Mends the legacy code that clang refuses to parse, guided by its errors.
+//! Fixes the legacy code that clang refuses to parse, guided by its errors.
 
+use super::no_builtin;
 use crate::clang::Diagnostic;
 use crate::facts::{ODD_MAIN, Remark};
 use crate::lines::LineMap;
@@ -58,6 +59,10 @@ pub fn rescue(
             patch.prepend(declaration.into());
             patch.replace(token_at(text, offset), stand_in);
         }
+        if let Some(name) = clashing_builtin(text, error) {
+            patch.flags.push(no_builtin(name));
+            continue;
+        }
         let earlier = error
             .notes
             .iter()
@@ -107,6 +112,34 @@ pub fn rescue(
         }
     }
     patch
+}
+
+/// The builtin whose name the program uses for something else, of which gcc only warns.
+fn clashing_builtin<'a>(text: &'a [u8], error: &Diagnostic) -> Option<&'a [u8]> {
+    let (offset, message) = (error.offset?, &error.message);
+    // clang declares a builtin at the very place where the program first declares the name.
+    let is_here = |note: &Diagnostic| note.offset == error.offset;
+    if message.starts_with("cannot redeclare builtin function")
+        || message.ends_with("as different kind of symbol") && error.notes.iter().any(is_here)
+    {
+        return Some(token_at(text, offset).of(text));
+    }
+    // After `int isdigit();` it checks calls against the builtin, and has no declaration to show.
+    if !message.contains("arguments to function call") || !error.notes.is_empty() {
+        return None;
+    }
+    let (mut callees, mut previous) = (Vec::new(), &text[..0]);
+    for word in words(text, Span::new(0, offset)) {
+        match word {
+            b"(" => callees.push(previous),
+            b")" => drop(callees.pop()),
+            _ => {}
+        }
+        previous = word;
+    }
+    callees
+        .pop()
+        .filter(|callee| callee.first().is_some_and(u8::is_ascii_alphabetic))
 }
 
 /// What stands before the name in a function's declaration, if that is all keywords and stars.

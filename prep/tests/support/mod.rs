@@ -31,6 +31,7 @@ impl Sources {
             text: TOOLS.preprocess(folder, &path),
             path,
             flags: Vec::new(),
+            is_named: false,
         };
         Self {
             folder: folder.into(),
@@ -52,11 +53,20 @@ impl Sources {
         }
     }
 
+    /// Takes these files as named by the user, and the rest as found in a folder.
+    pub fn naming(mut self, names: &[&str]) -> Self {
+        for unit in &mut self.units {
+            unit.is_named = names.iter().any(|name| unit.path == Path::new(name));
+        }
+        self
+    }
+
     pub fn prepare(&self, main: Option<usize>) -> Prepared {
         let driver = Unit {
             path: "driver.c".into(),
             text: b"int LLVMFuzzerTestOneInput(char *, long);\nint main(void) { return LLVMFuzzerTestOneInput(0, 0); }\n".into(),
             flags: Vec::new(),
+            is_named: false,
         };
         let program = Program {
             units: &self.units,
@@ -66,6 +76,7 @@ impl Sources {
             libclang: &TOOLS.libclang,
             clang_flags: &TOOLS.flags,
             read_source: &|name| fs::read(self.folder.join(name)).ok(),
+            on_scanned: &|_| {},
         };
         haliotis_prep::prepare(&program).unwrap()
     }

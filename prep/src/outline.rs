@@ -1,0 +1,99 @@
+//! Tells which names some C text may define, without parsing it. This is far quicker than a scan,
+//! and works on text that does not compile.
+
+use std::collections::HashSet;
+
+use crate::tokens::{is_word, tokens};
+
+/// Whether the C text seems to define a function or a variable of this name.
+pub fn may_define(text: &[u8], name: &str) -> bool {
+    outline(text).contains(name.as_bytes())
+}
+
+/// The words and strings outside all braces, less the names that are only declared. They include
+/// the name of each definition, and its attributes.
+pub fn outline(text: &[u8]) -> HashSet<&[u8]> {
+    let mut braces = 0_usize;
+    let words = tokens(text, 0).map(|token| token.of(text)).filter(|&word| {
+        let was_outside = braces == 0;
+        match word {
+            b"{" => braces += 1,
+            b"}" => braces = braces.saturating_sub(1),
+            _ => {}
+        }
+        was_outside
+    });
+    let words: Vec<&[u8]> = words.collect();
+
+    let mut names = HashSet::new();
+    let (mut is_extern, mut parentheses) = (false, 0_usize);
+    for (index, &word) in words.iter().enumerate() {
+        match word {
+            b"extern" => is_extern = true,
+            b";" | b"{" => (is_extern, parentheses) = (false, 0),
+            b"(" => parentheses += 1,
+            b")" => parentheses = parentheses.saturating_sub(1),
+            [b'"', label @ .., b'"'] => drop(names.insert(label)),
+            _ if is_word(word[0]) => {
+                let rest = &words[index + 1..];
+                let is_declared = parentheses == 0
+                    && (is_extern || matches!(rest, [b"(", ..]))
+                    && matches!(after_brackets(rest), Some(b";" | b","));
+                if !is_declared {
+                    names.insert(word);
+                }
+            }
+            _ => {}
+        }
+    }
+    names
+}
+
+/// The first word that is not in a leading `(...)` or `[...]`.
+fn after_brackets<'a>(words: &[&'a [u8]]) -> Option<&'a [u8]> {
+    let mut depth = 0_usize;
+    words.iter().copied().find(|&word| {
+        let was_outside = depth == 0;
+        match word {
+            b"(" | b"[" => depth += 1,
+            b")" | b"]" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_outside && depth == 0
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_of_definition_is_seen_and_declarations_and_uses_are_not() {
+        let definitions = [
+            "int x(void) { return 1; }",
+            "extern x(a, f) int (*f)(); { }",
+            "int a, x;",
+            "int x[2][3], b;",
+            "extern char x[] = \"a\";",
+            "extern int a; int x;",
+            "struct s { int a; } x;",
+            "int (*x)(int);",
+            "int (*x(int a))(int) { }",
+            "int x(void) __attribute__((alias(\"y\")));",
+            "int y(void) __asm__(\"x\"); int y(void) { }",
+        ];
+        for text in definitions {
+            assert!(may_define(text.as_bytes(), "x"), "{text}");
+        }
+        let others = [
+            "int x(int (*f)(int)), y;",
+            "extern int x[4];",
+            "int y(void) { if (x) { } return x(); }",
+            "struct s { int x; };",
+            "/* x */ int y;",
+        ];
+        for text in others {
+            assert!(!may_define(text.as_bytes(), "x"), "{text}");
+        }
+    }
+}
