@@ -31,13 +31,7 @@ pub fn join_plain_sources(tree: &mut Tree) {
 /// Whether a source has no private names, macros or unguarded headers that could clash.
 fn is_plain(source: &str) -> bool {
     let source = without_feature_macros(source);
-    let clashes = [
-        "static",
-        "#define",
-        "typedef",
-        "\"internal.h\"",
-        "\"tsearch.h\"",
-    ];
+    let clashes = ["static", "#define", "typedef", "\"internal.h\""];
     !clashes.iter().any(|text| source.contains(text))
 }
 

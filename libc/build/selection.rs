@@ -23,7 +23,7 @@ const MUSL: &[(&str, Take)] = &[
     ("dirent", AllBut("posix_getdents")),
     (
         "env",
-        Only("clearenv getenv putenv secure_getenv setenv unsetenv"),
+        Only("clearenv getenv putenv secure_getenv unsetenv"),
     ),
     ("exit", Only("at_quick_exit quick_exit")),
     ("fcntl", AllBut("posix_fallocate")),
@@ -31,10 +31,10 @@ const MUSL: &[(&str, Take)] = &[
     ("internal", Only("floatscan intscan procfdname shgetc")),
     (
         "legacy",
-        Only("err euidaccess ftw futimes getdtablesize getpagesize lutimes valloc"),
+        Only("cuserid err euidaccess futimes getdtablesize getpagesize lutimes valloc"),
     ),
     ("linux", Only("flock getdents getrandom utimes")),
-    ("locale", AllBut("__lctrans locale_map strtod_l")),
+    ("locale", AllBut("__lctrans locale_map setlocale strfmon strtod_l")),
     ("malloc", Only("reallocarray")),
     (
         "math",
@@ -49,7 +49,7 @@ const MUSL: &[(&str, Take)] = &[
         "misc",
         Only(
             "a64l basename dirname ffs ffsl ffsll get_current_dir_name getentropy getsubopt ioctl
-             lockf nftw realpath",
+             lockf realpath",
         ),
     ),
     ("multibyte", AllBut("")),
@@ -60,8 +60,8 @@ const MUSL: &[(&str, Take)] = &[
              inet_ntop inet_pton ntohl ntohs",
         ),
     ),
-    ("regex", AllBut("regerror")),
-    ("search", AllBut("")),
+    ("regex", Only("glob")),
+    ("search", Only("insque lsearch")),
     (
         "signal",
         Only(
@@ -78,7 +78,7 @@ const MUSL: &[(&str, Take)] = &[
         AllBut(
             "__fdopen __lockfile __overflow __stdio_close __stdio_exit __stdio_read __stdio_seek
              __stdio_write __stdout_write __toread __towrite __uflow fgetc fgets flockfile
-             fprintf fputc fputs ftrylockfile funlockfile fwrite getc getc_unlocked getchar
+             fprintf fputc fputs fputwc fputws ftrylockfile funlockfile fwrite getc getc_unlocked getchar
              getchar_unlocked ofl_add pclose popen printf putc putc_unlocked putchar
              putchar_unlocked puts setvbuf snprintf sprintf stderr stdin stdout vfprintf vfscanf
              vprintf vsnprintf vsprintf vsscanf",
@@ -86,7 +86,7 @@ const MUSL: &[(&str, Take)] = &[
     ),
     (
         "stdlib",
-        AllBut("atoi atol atoll qsort qsort_nr strtod strtol"),
+        AllBut("atoi atol atoll ecvt fcvt gcvt qsort qsort_nr strtod strtol"),
     ),
     (
         "string",
@@ -103,7 +103,7 @@ const MUSL: &[(&str, Take)] = &[
         "time",
         Only(
             "__month_to_secs __secs_to_tm __tm_to_secs __tz __utc __year_to_secs ctime ctime_r
-             difftime ftime getdate gmtime gmtime_r localtime localtime_r mktime strptime timegm
+             difftime ftime getdate gmtime gmtime_r localtime localtime_r timegm
              timespec_get utime",
         ),
     ),
@@ -119,7 +119,7 @@ const MUSL: &[(&str, Take)] = &[
 ];
 
 /// What clang calls for 128-bit integers and floats, complex numbers and half precision.
-const BUILTINS: &str = "addtf3 ashlti3 ashrti3 clzti2 comparetf2 ctzti2 divdc3 divmodti4 divsc3
+const BUILTINS: &str = "addtf3 ashlti3 ashrti3 clzti2 comparetf2 ctzti2 divmodti4
     divtc3 divtf3 divti3 extenddftf2 extendhfsf2 extendsftf2 fixdfti fixsfti fixtfdi fixtfsi fixtfti
     fixunsdfti fixunssfti fixunstfdi fixunstfsi fixunstfti floatditf floatsitf floattidf floattisf
     floattitf floatunditf floatunsitf floatuntidf floatuntisf floatuntitf fp_mode int_util lshrti3

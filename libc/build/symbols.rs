@@ -11,15 +11,21 @@ use crate::tree::Tree;
 const EXPANDED: [&str; 4] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp"];
 
 /// The library's variables, apart from those that are aliases.
-const VARIABLES: [&str; 17] = [
+const VARIABLES: [&str; 23] = [
     "__environ",
     "__progname",
     "__progname_full",
+    "argp_err_exit_status",
+    "argp_program_bug_address",
+    "argp_program_version",
+    "argp_program_version_hook",
     "errno",
     "error_message_count",
     "error_one_per_line",
     "error_print_progname",
     "getdate_err",
+    "obstack_alloc_failed_handler",
+    "obstack_exit_failure",
     "optarg",
     "opterr",
     "optind",
@@ -78,8 +84,6 @@ fn defined_name(line: &str) -> Option<&str> {
     let is_macro = !first.contains(char::is_lowercase) && line[first.len()..].starts_with('(');
     match first {
         "static" | "extern" | "typedef" | "hidden" | "_Static_assert" => None,
-        // musl's regular expressions have static functions whose names start a line.
-        _ if first.starts_with("tre_") || first.starts_with("define_") => None,
         "weak_alias" => words(line).nth(2),
         // Our macros that define a function take its name first.
         _ if is_macro => words(line).nth(1),

@@ -133,10 +133,10 @@ mod tests {
             ("isalpha_l", Some(Provider::Haliotis)),
             ("setjmp", Some(Provider::Haliotis)),
             ("optind", Some(Provider::Haliotis)),
-            ("regcomp", Some(Provider::Musl)),
+            ("strstr", Some(Provider::Musl)),
             ("cimag", Some(Provider::Musl)),
             ("fork", Some(Provider::Unsupported)),
-            ("tre_add_tags", None),
+            ("do_glob", None),
             ("main", None),
             ("if", None),
         ];

@@ -25,6 +25,16 @@ static inline unsigned below(unsigned bound) {
     return (draw() >> 20) % bound;
 }
 
+/* Appends one of the choices, which are separated by bars. */
+static inline void add_one(char *text, const char *choices) {
+    unsigned count = 1;
+    for (const char *next = choices; *next; next++)
+        count += *next == '|';
+    for (unsigned skipped = below(count); skipped;)
+        skipped -= *choices++ == '|';
+    strncat(text, choices, strcspn(choices, "|"));
+}
+
 static inline uint64_t bits_of(double value) {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);

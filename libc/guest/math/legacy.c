@@ -29,3 +29,15 @@ int isnanf(float x) {
 int isinff(float x) {
     return __builtin_isinf_sign(x);
 }
+
+int isnanl(long double x) {
+    return x != x;
+}
+
+int isinfl(long double x) {
+    return __builtin_isinf_sign(x);
+}
+
+int finitel(long double x) {
+    return __builtin_isfinite(x);
+}

@@ -1,5 +1,5 @@
 /* getopt and getopt_long, with GNU's reordering of operands and its messages. */
-#include "runtime.h"
+#include "options.h"
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,17 +12,8 @@
 weak char *optarg;
 weak int optind = 1, opterr = 1, optopt = '?';
 
-/* The short options that remain in the current argument. */
-static char *cluster;
-
-/* The operands that have been passed over, and that wait to be moved behind the options. */
-static int operands_start = 1, operands_end = 1;
-
-/* What the last error was about. glibc shows it in optopt from the first call on. */
-static int offender;
-
-static bool has_started;
-static enum { PERMUTE, STOP_AT_OPERAND, RETURN_OPERANDS } order;
+struct getopt_state __hal_getopt;
+#define state __hal_getopt
 
 struct call {
     int count;
@@ -43,29 +34,29 @@ static bool is_operand(const char *argument) {
 
 /* Moves the options that were read since the waiting operands to before those operands. */
 static void move_operands(char **arguments) {
-    for (; operands_end < optind; operands_start++, operands_end++) {
-        char *option = arguments[operands_end];
-        for (int i = operands_end; i > operands_start; i--)
+    for (; state.operands_end < optind; state.operands_start++, state.operands_end++) {
+        char *option = arguments[state.operands_end];
+        for (int i = state.operands_end; i > state.operands_start; i--)
             arguments[i] = arguments[i - 1];
-        arguments[operands_start] = option;
+        arguments[state.operands_start] = option;
     }
 }
 
 /* Steps to the next argument that needs an answer, and says whether there is one. */
 static bool find_next(const struct call *call) {
-    operands_end = smaller(operands_end, optind);
-    operands_start = smaller(operands_start, optind);
+    state.operands_end = smaller(state.operands_end, optind);
+    state.operands_start = smaller(state.operands_start, optind);
     move_operands(call->arguments);
-    while (order == PERMUTE && optind < call->count && is_operand(call->arguments[optind]))
-        operands_end = ++optind;
+    while (state.order == PERMUTE && optind < call->count && is_operand(call->arguments[optind]))
+        state.operands_end = ++optind;
     if (optind < call->count && !strcmp(call->arguments[optind], "--")) {
         optind++;
         move_operands(call->arguments);
-        operands_end = optind = call->count;
+        state.operands_end = optind = call->count;
     }
     if (optind < call->count)
         return true;
-    optind = operands_start;
+    optind = state.operands_start;
     return false;
 }
 
@@ -114,12 +105,12 @@ static int read_long(const struct call *call, const char *dashes, char *name) {
         } else if (opterr && *call->letters != ':') {
             list_possibilities(call, dashes, name, size, option);
         }
-        offender = 0;
+        state.offender = 0;
         return '?';
     }
     if (name[size] && option->has_arg == no_argument) {
         COMPLAIN(call, "option '%s%s' doesn't allow an argument\n", dashes, option->name);
-        offender = option->val;
+        state.offender = option->val;
         return '?';
     }
     if (name[size]) {
@@ -127,7 +118,7 @@ static int read_long(const struct call *call, const char *dashes, char *name) {
     } else if (option->has_arg == required_argument) {
         if (optind >= call->count) {
             COMPLAIN(call, "option '%s%s' requires an argument\n", dashes, option->name);
-            offender = option->val;
+            state.offender = option->val;
             return *call->letters == ':' ? ':' : '?';
         }
         optarg = call->arguments[optind++];
@@ -141,48 +132,48 @@ static int read_long(const struct call *call, const char *dashes, char *name) {
 }
 
 static int read_short(const struct call *call) {
-    char letter = *cluster++;
+    char letter = *state.cluster++;
     const char *known = letter == ':' || letter == ';' ? NULL : strchr(call->letters, letter);
-    optind += !*cluster;
+    optind += !*state.cluster;
     if (!known) {
         COMPLAIN(call, "invalid option -- '%c'\n", letter);
-        offender = letter;
+        state.offender = letter;
         return '?';
     }
     if (known[1] != ':')
         return letter;
-    if (*cluster) {
-        optarg = cluster;
+    if (*state.cluster) {
+        optarg = state.cluster;
         optind++;
     } else if (known[2] != ':' && optind < call->count) {
         optarg = call->arguments[optind++];
     } else if (known[2] != ':') {
         COMPLAIN(call, "option requires an argument -- '%c'\n", letter);
-        offender = letter;
+        state.offender = letter;
         letter = *call->letters == ':' ? ':' : '?';
     }
-    cluster = NULL;
+    state.cluster = NULL;
     return letter;
 }
 
 static int read_option(struct call *call) {
     char prefix = *call->letters;
     call->letters += prefix == '+' || prefix == '-';
-    if (!optind || !has_started) {
-        has_started = true;
-        operands_start = operands_end = optind = optind ? optind : 1;
-        cluster = NULL;
-        order = prefix == '-'                                ? RETURN_OPERANDS
-                : prefix == '+' || getenv("POSIXLY_CORRECT") ? STOP_AT_OPERAND
-                                                             : PERMUTE;
+    if (!optind || !state.has_started) {
+        state.has_started = true;
+        state.operands_start = state.operands_end = optind = optind ? optind : 1;
+        state.cluster = NULL;
+        state.order = prefix == '-'                                ? RETURN_OPERANDS
+                      : prefix == '+' || getenv("POSIXLY_CORRECT") ? STOP_AT_OPERAND
+                                                                   : PERMUTE;
     }
-    if (cluster && *cluster)
+    if (state.cluster && *state.cluster)
         return read_short(call);
     if (optind > call->count || !find_next(call))
         return -1;
     char *argument = call->arguments[optind];
     if (is_operand(argument)) {
-        if (order == STOP_AT_OPERAND)
+        if (state.order == STOP_AT_OPERAND)
             return -1;
         optarg = call->arguments[optind++];
         return 1;
@@ -195,14 +186,14 @@ static int read_option(struct call *call) {
         if (result != TRY_SHORT)
             return result;
     }
-    cluster = argument + 1;
+    state.cluster = argument + 1;
     return read_short(call);
 }
 
 static int next_option(struct call call) {
     optarg = NULL;
     int result = call.count < 1 ? -1 : read_option(&call);
-    optopt = offender;
+    optopt = state.offender;
     return result;
 }
 

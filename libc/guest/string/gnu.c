@@ -22,3 +22,12 @@ char *__gnu_basename(const char *path) {
 int rpmatch(const char *answer) {
     return (*answer | 32) == 'y' ? 1 : (*answer | 32) == 'n' ? 0 : -1;
 }
+
+char *strfry(char *text) {
+    for (size_t size = strlen(text); size > 1;) {
+        char *chosen = text + arc4random_uniform(size--), last = text[size];
+        text[size] = *chosen;
+        *chosen = last;
+    }
+    return text;
+}

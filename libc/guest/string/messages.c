@@ -191,6 +191,9 @@ static const char *const pattern_errors[] = {
     [REG_ERANGE] = "Invalid range end",
     [REG_ESPACE] = "Memory exhausted",
     [REG_BADRPT] = "Invalid preceding regular expression",
+    [REG_EEND] = "Premature end of regular expression",
+    [REG_ESIZE] = "Regular expression too big",
+    [REG_ERPAREN] = "Unmatched ) or \\)",
 };
 
 /* Joins a text and a number, without printf, which itself links this file. */
@@ -216,6 +219,10 @@ char *strerror(int error) {
     return is_known(error) ? (char *)errors[error] : numbered(buffer, "Unknown error ", error);
 }
 
+const char *strerrordesc_np(int error) {
+    return is_known(error) ? errors[error] : NULL;
+}
+
 char *strerror_l(int error, locale_t locale) {
     return strerror(error);
 }
@@ -231,6 +238,10 @@ char *strerror_r(int error, char *to, size_t size) {
         return strerror(error);
     strlcpy(to, strerror(error), size);
     return to;
+}
+
+const char *sigdescr_np(int number) {
+    return (unsigned)number < COUNT(signals) ? signals[number] : NULL;
 }
 
 char *strsignal(int number) {

@@ -1,4 +1,4 @@
-/* The machine and the user that every job sees: one processor, and one ordinary account. */
+/* The machine and the user that every job sees, with one ordinary account. */
 #include "files.h"
 #include <grp.h>
 #include <limits.h>
@@ -113,6 +113,16 @@ struct group *getgrnam(const char *name) {
     return strcmp(name, USER_NAME) ? NULL : (struct group *)&group;
 }
 
+int getgrgid_r(gid_t number, struct group *to, char *buffer, size_t size, struct group **result) {
+    *result = number == HAL_USER ? memcpy(to, &group, sizeof *to) : NULL;
+    return 0;
+}
+
+int getgrnam_r(const char *name, struct group *to, char *buffer, size_t size,
+               struct group **result) {
+    return getgrgid_r(strcmp(name, USER_NAME) ? 0 : HAL_USER, to, buffer, size, result);
+}
+
 int uname(struct utsname *names) {
     static const struct utsname fixed = {"Linux", HOST_NAME, "6.1.0", "#1", "x86_64", "(none)"};
     *names = fixed;
@@ -122,11 +132,6 @@ int uname(struct utsname *names) {
 int gethostname(char *to, size_t size) {
     return strlcpy(to, HOST_NAME, size) < size ? 0 : fail(ENAMETOOLONG);
 }
-
-int get_nprocs(void) {
-    return 1;
-}
-weak_alias(get_nprocs, get_nprocs_conf);
 
 /* The real limits are the runner's. These are Linux's defaults, and setting one changes nothing. */
 int getrlimit(int resource, struct rlimit *limit) {

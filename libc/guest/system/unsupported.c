@@ -168,6 +168,14 @@ pid_t wait(int *status) {
     return fail(ECHILD);
 }
 
+pid_t wait4(pid_t process, int *status, int options, struct rusage *usage) {
+    return fail(ECHILD);
+}
+
+pid_t wait3(int *status, int options, struct rusage *usage) {
+    return fail(ECHILD);
+}
+
 int *__h_errno_location(void) {
     static int error = NO_RECOVERY;
     return &error;

@@ -39,6 +39,9 @@ __HAL_INLINE int putchar(int __c) { return __hal_putc(__c, stdout); }
 
 #ifdef _GNU_SOURCE
 int fcloseall(void);
+struct obstack;
+int obstack_printf(struct obstack *, const char *, ...);
+int obstack_vprintf(struct obstack *, const char *, __isoc_va_list);
 #endif
 
 #ifdef __HAL_DEFAULT

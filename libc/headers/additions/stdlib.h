@@ -1,5 +1,8 @@
 /* What glibc's stdlib.h has beyond musl's. */
+#ifndef __COMPAR_FN_T
+#define __COMPAR_FN_T
 typedef int (*__compar_fn_t)(const void *, const void *);
+#endif
 
 #ifdef __HAL_DEFAULT
 #include <sys/types.h>
@@ -40,9 +43,21 @@ unsigned long long strtouq(const char *, char **, int);
 char *ecvt(double, int, int *, int *);
 char *fcvt(double, int, int *, int *);
 char *gcvt(double, int, char *);
+int ecvt_r(double, int, int *, int *, char *, size_t);
+int fcvt_r(double, int, int *, int *, char *, size_t);
 #endif
 
 #ifdef _GNU_SOURCE
 typedef __compar_fn_t comparison_fn_t;
 char *canonicalize_file_name(const char *);
+long strtol_l(const char *, char **, int, struct __locale_struct *);
+long long strtoll_l(const char *, char **, int, struct __locale_struct *);
+unsigned long strtoul_l(const char *, char **, int, struct __locale_struct *);
+unsigned long long strtoull_l(const char *, char **, int, struct __locale_struct *);
+#endif
+
+#if defined _GNU_SOURCE || defined __STDC_WANT_IEC_60559_BFP_EXT__ || __STDC_VERSION__ > 201710L
+int strfromd(char *, size_t, const char *, double);
+int strfromf(char *, size_t, const char *, float);
+int strfroml(char *, size_t, const char *, long double);
 #endif

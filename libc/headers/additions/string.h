@@ -4,6 +4,9 @@
 char *strerror_r(int, char *, size_t);
 void *rawmemchr(const void *, int);
 void *memfrob(void *, size_t);
+char *strfry(char *);
+const char *strerrordesc_np(int);
+const char *sigdescr_np(int);
 #define strndupa(text, size)                                                                       \
     (__extension__({                                                                               \
         const char *__text = (text);                                                               \

@@ -2,6 +2,7 @@
  * edges of their domains. */
 #define _GNU_SOURCE
 #include "../sweep.h"
+#include <complex.h>
 #include <errno.h>
 #include <math.h>
 
@@ -77,6 +78,17 @@ int main(void) {
              coshf(x), hypotf(x, 3));
     }
     finish("floats");
+    for (int i = 0; i < 100 * SCALE; i++) {
+        double parts[4];
+        for (int j = 0; j < 4; j++)
+            parts[j] = below(6) ? any_argument() : edges[below(COUNT(edges))];
+        double complex top = CMPLX(parts[0], parts[1]), bottom = CMPLX(parts[2], parts[3]);
+        double complex wide = top / bottom, narrow = (float complex)top / (float complex)bottom;
+        note("%a %a %a %a", parts[0], parts[1], parts[2], parts[3]);
+        if (wide == wide && narrow == narrow)
+            note("%a %a %a %a", creal(wide), cimag(wide), creal(narrow), cimag(narrow));
+    }
+    finish("complex division");
     volatile long double three = 3;
     printf("%lld %.15Lg %.15Lg %Lg\n", (long long)powl(three, 39), expl(1000 * three), logl(three),
            powl(-three, 3));
