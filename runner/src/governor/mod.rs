@@ -18,6 +18,7 @@ mod gear;
 mod gearbox;
 pub(crate) mod memory;
 mod pid;
+mod power;
 mod protection;
 pub(crate) mod sensors;
 

@@ -4,10 +4,12 @@
 //! shifts down, and each launch runs only a part of its contexts.
 
 use super::pid::{Gains, Pid};
+use super::power::PowerMeter;
 use std::time::Duration;
 
-/// The loops work on the throttle's logarithm, and the one for power on the power's too. Its gain
-/// is then at most 1 on any card, which keeps it stable behind NVML's mean over a second.
+/// The loops work on the throttle's logarithm. The error of the one for power is a share of the
+/// limit, so its gain is about 1 at most on any card, which keeps it stable behind NVML's mean over a
+/// second. The error is linear in the power, so it is the mean power that is held.
 const POWER: Gains = Gains {
     proportional: 0.7,
     integral: 1.8,
@@ -72,6 +74,7 @@ pub(super) struct Protection {
     limits: Levels,
     pub restraint: Restraint,
     power: Pid,
+    meter: PowerMeter,
     heat: Pid,
     peak: f64,
     /// For how many seconds a shift down, and one up, have been called for.
@@ -90,6 +93,7 @@ impl Protection {
                 notch: 0,
             },
             power,
+            meter: PowerMeter::default(),
             heat: Pid::default(),
             peak: 0.0,
             strained: 0.0,
@@ -108,11 +112,16 @@ impl Protection {
         let range = FLOOR.ln()..=throttle.ln() + STANDBY;
         let (mut opening, mut is_over) = (0.0_f64, false);
         if let Some(limit) = self.limits.watts {
-            let error = (limit / now.watts?.max(1.0)).ln();
+            let error = 1.0 - self.meter.add(now.watts? / limit, seconds);
+            let gains = Gains {
+                proportional: POWER.proportional / self.meter.slowdown(),
+                integral: POWER.integral / self.meter.slowdown(),
+                ..POWER
+            };
             // Power follows the throttle at once, so its rise towards the limit needs no answer.
-            let most = range.end().min(0.0) + POWER.proportional * error.max(0.0);
+            let most = range.end().min(0.0) + gains.proportional * error.max(0.0);
             let range = *range.start()..=most;
-            opening = opening.min(self.power.step(error, seconds, POWER, range));
+            opening = opening.min(self.power.step(error, seconds, gains, range));
             is_over |= error < 0.0;
         }
         if let Some(limit) = self.limits.celsius {
@@ -182,6 +191,8 @@ mod tests {
         inertia: f64,
         /// The degrees by which a reading depends on whether it meets a launch or a pause.
         ripple: f64,
+        /// Whether it reports the power of the moment, and not the mean of the last second.
+        is_instantaneous: bool,
     }
 
     const SERVER: Card = Card {
@@ -190,6 +201,7 @@ mod tests {
         resistance: 0.09,
         inertia: 8.0,
         ripple: 0.0,
+        is_instantaneous: false,
     };
     const DESKTOP: Card = Card {
         idle: 25.0,
@@ -197,6 +209,7 @@ mod tests {
         resistance: 0.2,
         inertia: 40.0,
         ripple: 0.0,
+        is_instantaneous: false,
     };
 
     struct Tick {
@@ -223,9 +236,16 @@ mod tests {
             sink += (0.75 * card.resistance * watts - sink) * TICK / card.inertia;
             let ripple = card.ripple * (1.0 - restraint.throttle) * (noise.factor(1.0) - 1.0);
             let celsius = (28.0 + sink + 0.25 * card.resistance * mean + ripple).round();
+            let meets_launch = card.is_instantaneous && noise.0.f64() < restraint.throttle;
+            let reading = match card.is_instantaneous {
+                true => {
+                    card.idle + f64::from(meets_launch) * card.load * share / restraint.throttle
+                }
+                false => mean,
+            };
             let now = Levels {
                 celsius: Some(celsius),
-                watts: Some(mean),
+                watts: Some(reading),
             };
             protection.step(TICK, now);
             Tick {
@@ -257,6 +277,22 @@ mod tests {
                 let cap = card.idle + share * card.load;
                 let ticks = drive(card, limits(Some(95.0), Some(cap)), 60.0, |_| 0.0);
                 assert_draws(&ticks[40..], cap);
+            }
+        }
+    }
+
+    #[test]
+    fn a_card_that_reports_the_power_of_the_moment_is_held_in_the_mean() {
+        for card in [SERVER, DESKTOP] {
+            let card = Card {
+                is_instantaneous: true,
+                ..card
+            };
+            for share in [0.15, 0.3, 0.6, 0.9] {
+                let cap = card.idle + share * card.load;
+                let ticks = drive(card, limits(None, Some(cap)), 300.0, |_| 0.0);
+                let mean = ticks.iter().map(|tick| tick.watts).sum::<f64>() / ticks.len() as f64;
+                assert!((mean / cap - 1.0).abs() < 0.05, "{mean} W for {cap} W");
             }
         }
     }
