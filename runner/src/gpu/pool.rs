@@ -168,6 +168,12 @@ impl Pool {
         (self.queued - self.started) as usize
     }
 
+    /// The device memory that its inputs take, with those of finished jobs whose chunks remain.
+    pub(super) fn uploaded_bytes(&self) -> usize {
+        let buffers = self.chunks.values().flat_map(|chunk| &chunk.inputs);
+        buffers.map(|buffer| buffer.size).sum()
+    }
+
     /// The share of the contexts that jobs have taken and that the host has not seen released.
     pub(super) fn occupancy(&self) -> f64 {
         let running = self.held.saturating_sub(self.waiting());

@@ -5,6 +5,7 @@
 //! ones. The next launch is always queued before the last one's reports are read, so transfers and
 //! the host's work overlap with the kernel.
 
+mod budget;
 mod gears;
 mod launch;
 mod placement;
@@ -20,6 +21,7 @@ use crate::job::Task;
 use crate::migrant::Migrant;
 use crate::wire::Wire;
 use crate::{DeviceStatistics, Processor, Scheduler, abi};
+use budget::Budget;
 use crossbeam_channel::Sender;
 use gears::Gears;
 use std::collections::VecDeque;
@@ -27,8 +29,6 @@ use std::time::{Duration, Instant};
 
 const SLICE: Duration = Duration::from_millis(50);
 
-/// The shares of the free memory that the two pools may take.
-const MEMORY_SHARES: [f64; 2] = [0.6, 0.3];
 /// The room for one launch's counters and reports.
 const OUTBOX_SIZE: usize = 2 * LOG_LIMIT;
 const COUNTERS_SIZE: usize = 256;
@@ -51,7 +51,7 @@ pub(super) struct Engine<'a> {
     image: Buffer,
     shared: Buffer,
     gears: Gears,
-    budgets: [usize; 2],
+    budget: Budget,
     pools: [Pool; 2],
     /// What most jobs are known to need.
     common_needs: Window,
@@ -104,14 +104,14 @@ impl<'a> Engine<'a> {
         let gears = Gears::new(batch, card, &name)?;
         let (kernel, scheduler) = (gears.kernel(), gears.engaged.scheduler);
         let pools = [Pool::new(card, *kernel)?, Pool::new(card, *kernel)?];
-        let free = card.free_memory()? as f64;
-        let budgets = MEMORY_SHARES.map(|share| (free * share) as usize);
+        let budget = Budget::of(card.free_memory()?);
         // What an earlier batch needed must not cost this one any contexts.
         let remembered = gears
             .remembered_needs()
             .and_then(|sizes| bounds.window(sizes));
-        let common_needs = remembered
-            .filter(|&needs| bounds.cost(needs) * gears.capacity() <= budgets[MAIN] / 10 * 9);
+        let common_needs = remembered.filter(|&needs| {
+            bounds.cost(needs) * gears.capacity() <= budget.windows[MAIN] / 10 * 9
+        });
         Ok(Self {
             batch,
             card,
@@ -120,7 +120,7 @@ impl<'a> Engine<'a> {
             image,
             shared,
             gears,
-            budgets,
+            budget,
             pools,
             common_needs: common_needs.unwrap_or(bounds.smallest()),
             heap_used: 0,
@@ -178,10 +178,9 @@ impl<'a> Engine<'a> {
             if self.launch()? {
                 continue;
             }
-            match self
-                .in_flight
-                .pop_front_if(|oldest| oldest.launch.has_ended())
-            {
+            let oldest = self.in_flight.front();
+            let has_ended = oldest.is_some_and(|oldest| oldest.launch.has_ended());
+            match has_ended.then(|| self.in_flight.pop_front()).flatten() {
                 Some(oldest) => self.collect(oldest)?,
                 None if has_more => {}
                 None if self.in_flight.is_empty() && backlog.permits.is_some() => {

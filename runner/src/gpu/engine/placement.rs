@@ -32,8 +32,8 @@ impl Engine<'_> {
     ) -> Result<bool> {
         loop {
             let is_convertible = pool == MAIN && self.gears.gearbox.changes_scheduler();
-            let budget = self.budgets[pool]
-                - usize::from(is_convertible) * self.budgets[pool] / REARRANGING_STEPS;
+            let budget = self.budget.windows[pool]
+                - usize::from(is_convertible) * self.budget.windows[pool] / REARRANGING_STEPS;
             let kernel = self.gears.kernel();
             let capacity = if is_convertible {
                 self.gears.capacity()
@@ -51,7 +51,7 @@ impl Engine<'_> {
                 .widened(needs, generous_size.min(budget / contexts));
             let room = Room { contexts, spare };
             match self.pools[pool].shape(self.card, kernel, &self.bounds, window, room) {
-                Err(Failure::OutOfMemory) => self.budgets[pool] /= 2,
+                Err(Failure::OutOfMemory) => self.budget.windows[pool] /= 2,
                 other => return other.map(|()| true),
             }
         }
@@ -93,7 +93,7 @@ impl Engine<'_> {
         };
         let needs = self.bounds.reapportioned(main.window, part, self.heap_used);
         let Some(needs) =
-            needs.filter(|&needs| self.bounds.cost(needs) * 4096 <= self.budgets[MAIN])
+            needs.filter(|&needs| self.bounds.cost(needs) * 4096 <= self.budget.windows[MAIN])
         else {
             return Ok(());
         };
@@ -124,9 +124,12 @@ impl Engine<'_> {
             .min(QUEUE_CAPACITY)
             .saturating_sub(main.waiting());
         let window = main.window;
+        let mut room = self.budget.inputs[MAIN].saturating_sub(main.uploaded_bytes());
         let again: Vec<_> = self
             .outgrown
-            .extract_if(.., |entry| window.holds(entry.needs))
+            .extract_if(.., |entry| {
+                window.holds(entry.needs) && take_room(&mut room, entry)
+            })
             .take(wanted)
             .collect();
         // Jobs that wait for another pool or the CPU must not pile up without bound.
@@ -141,14 +144,18 @@ impl Engine<'_> {
         } else {
             wanted - again.len()
         };
-        let tasks = self.batch.queue.take_for_gpu(
+        let mut tasks = self.batch.queue.take_for_gpu(
             count.min(JOBS_PER_FEEDING),
-            HELD_BYTES_LIMIT.saturating_sub(main.held_bytes),
+            room.min(HELD_BYTES_LIMIT.saturating_sub(main.held_bytes)),
         );
         if !tasks.is_empty() {
             // A pulse lasts until it has used up the permits.
             self.last_pulse = (backlog.permits <= Some(tasks.len() as u64)).then(Instant::now);
         }
+        let too_large = tasks.extract_if(.., |task| task.input.size > self.budget.largest_input);
+        let too_large: Vec<_> = too_large.collect();
+        self.statistics.handovers += too_large.len() as u64;
+        self.batch.queue.give_to_cpu(too_large);
         let needs = self.bounds.smallest();
         let fresh = tasks.into_iter().map(|task| Entry { task, needs });
         let queued = main.queued;
@@ -194,8 +201,11 @@ impl Engine<'_> {
         } else {
             needs
         };
+        let mut room = self.budget.inputs[LARGE];
         let chosen = self.outgrown.extract_if(.., |entry| {
-            window.holds(entry.needs) && !main_window.holds(entry.needs)
+            window.holds(entry.needs)
+                && !main_window.holds(entry.needs)
+                && take_room(&mut room, entry)
         });
         let entries: Vec<_> = chosen.take(QUEUE_CAPACITY).collect();
         if fits {
@@ -244,6 +254,13 @@ impl Engine<'_> {
         }
         Some(task)
     }
+}
+
+/// Subtracts a job's input from the room for inputs, and returns whether there was any left.
+fn take_room(room: &mut usize, entry: &Entry) -> bool {
+    let had_room = *room > 0;
+    *room = room.saturating_sub(entry.task.input.size);
+    had_room
 }
 
 /// The contexts of a pool, in whole warps. Only a lack of memory makes that none: a pool that starts
