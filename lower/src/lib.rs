@@ -5,7 +5,7 @@
 //! `tasklets` inlines the small ones, `proofs` finds
 //! the accesses that need no check, `fuel` fixes the costs, `checks` groups the other accesses,
 //! `profile` counts or inlines what is hot, `rare_calls` frees loops of their calls, `yields` settles
-//! the yield points, `segments` keeps live values across them, `resume` lets loops stop at the end
+//! the yield points, `segments` keeps live values across them, in `slots` that they share, `resume` lets loops stop at the end
 //! of a time slice, `layout` numbers the points, and `emit` prints, with the loads that `preloads`
 //! moves ahead and the ways that `meetings` plans for a warp's lanes. Nothing here does I/O.
 
@@ -28,6 +28,7 @@ mod replacements;
 mod resume;
 mod segments;
 mod sites;
+mod slots;
 mod tasklets;
 mod translate;
 mod yields;

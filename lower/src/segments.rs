@@ -11,7 +11,7 @@ use crate::ir::{
 };
 use crate::liveness::{Liveness, VariableSet};
 use crate::loops::Loops;
-use crate::resume;
+use crate::{resume, slots};
 use std::collections::HashMap;
 
 /// Where the live values are. Each is held, saved or both.
@@ -27,7 +27,9 @@ pub(crate) struct Places {
 pub(crate) struct Frame {
     pub types: Vec<Type>,
     slots: HashMap<Variable, u32>,
-    pub slot_count: u32,
+    slot_count: u32,
+    /// The slots that a setjmp's landing reads.
+    snapshot_slots: Vec<u32>,
 }
 
 impl Frame {
@@ -58,6 +60,12 @@ impl Frame {
         slot
     }
 
+    fn snapshot_slot(&mut self) -> u32 {
+        let slot = self.fresh_slot();
+        self.snapshot_slots.push(slot);
+        slot
+    }
+
     fn fresh_slot(&mut self) -> u32 {
         self.slot_count += 1;
         self.slot_count - 1
@@ -76,6 +84,7 @@ pub(crate) fn split(function: &mut Function, indirect_arity: usize, address_take
         types: function.variables.clone(),
         slots: in_frame.chain([(link, 0)]).collect(),
         slot_count: function.frame_slots,
+        snapshot_slots: Vec::new(),
     };
     let (liveness, loops) = (Liveness::of(function), Loops::of(function));
     let undisturbed = loops
@@ -109,8 +118,14 @@ pub(crate) fn split(function: &mut Function, indirect_arity: usize, address_take
         before,
         ..
     } = splitter;
-    function.frame_slots = frame.slot_count;
+    let fixed_slots = std::mem::replace(&mut function.frame_slots, frame.slot_count);
     resume::add_points(function, &loops, &undisturbed, &before, &mut frame);
+    let slot_count = slots::share(
+        function,
+        frame.slot_count,
+        fixed_slots,
+        &frame.snapshot_slots,
+    );
     let passed = function
         .blocks
         .iter()
@@ -119,9 +134,7 @@ pub(crate) fn split(function: &mut Function, indirect_arity: usize, address_take
             Statement::Pass(index, _) => (index + 1).saturating_sub(REGISTERS) as u32,
             _ => 0,
         });
-    function.reach_slots = frame
-        .slot_count
-        .max(function.frame_slots + 1 + passed.max().unwrap_or(0));
+    function.reach_slots = slot_count.max(function.frame_slots + 1 + passed.max().unwrap_or(0));
 }
 
 /// The first slot of each setjmp record, in the order in which they are linked.
@@ -378,11 +391,11 @@ impl Splitter<'_> {
         let mut arrivals = Vec::new();
         for variable in self.liveness.live_in[landing].clone().ones() {
             self.hold(variable, places);
-            let slot = self.frame.fresh_slot();
+            let slot = self.frame.snapshot_slot();
             out.push(Statement::Save(slot, self.frame.packed(variable)));
             arrivals.push(self.frame.unpack(variable, Expression::Slot(slot)));
         }
-        let slot = self.frame.fresh_slot();
+        let slot = self.frame.snapshot_slot();
         out.push(Statement::Primitive {
             primitive: Primitive::GetStack,
             result: Some(self.spare),
