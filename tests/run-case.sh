@@ -66,5 +66,9 @@ if [[ -f expected.outcome ]]; then
         fail "not every outcome is $(<expected.outcome)"
 fi
 # A replay gives the right result by design, so only this shows that the device gave none.
-elsewhere=$((total - $(count "\"device\":\"${device%%:*}")))
-((elsewhere == 0)) || echo "$elsewhere of $total jobs were replayed on the cpu"
+# A job that does not exit is always replayed, since the CPU names the line of the fault.
+replayed=$(grep -F '"outcome":"exit"' "$scratch/results" | grep -c -v -F "\"device\":\"${device%%:*}" || true)
+if ((replayed > 0)); then
+    [[ -f may-replay ]] || fail "$replayed of $total jobs left $device and were replayed on the cpu"
+    echo "$replayed of $total jobs were replayed on the cpu: $(<may-replay)"
+fi
