@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # Installs what Haliotis needs and this machine lacks, on Debian or Ubuntu: clang, lld and libclang
-# from apt, and nvcc from NVIDIA's wheels into the cache folder. It adds the linters for --lint,
+# from apt, and an nvcc that suits the driver into the cache folder. It adds the linters for --lint,
 # the target of Rust guests for --rust, and any other argument as a package.
+#
+#     NVCC_RELEASE  12 or 13: the release of nvcc [default: 12 beside a driver before 580, else 13]
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/haliotis
 # The release that the tests run with, then the others that work, newest first.
 releases=(19 22 21 20 18 17 16 15 14)
-wheels=(nvidia-cuda-nvcc nvidia-cuda-crt nvidia-cuda-runtime nvidia-cuda-cccl nvidia-nvvm)
+wheels=(nvidia-cuda-nvcc nvidia-nvvm)
 rust_target=wasm32-unknown-unknown
 
 have() {
@@ -60,11 +62,42 @@ install_clang() {
     exit 1
 }
 
-install_nvcc() {
+# The newest major release of CUDA whose code the driver runs.
+cuda_of_driver() {
+    local driver
+    driver=$(nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null || true)
+    if [[ $driver =~ ^([0-9]+)\. ]] && ((BASH_REMATCH[1] < 580)); then
+        echo 12
+    else
+        echo 13
+    fi
+}
+
+# Whether there is an nvcc of this major release or an earlier one. Those before 12.4 make slower code.
+has_nvcc() {
     local nvcc
-    for nvcc in "${HALIOTIS_NVCC:-nvcc}" {"$cache/cuda/nvidia/cu13",/usr/local/cuda}/bin/nvcc; do
-        have "$nvcc" && return
+    for nvcc in "$cache"/{cuda/nvidia/cu13,cuda12}/bin/nvcc nvcc /usr/local/cuda*/bin/nvcc; do
+        [[ $("$nvcc" --version 2>/dev/null) =~ release\ ([0-9]+)\.([0-9]+) ]] || continue
+        ((BASH_REMATCH[1] <= $1 && 100 * BASH_REMATCH[1] + BASH_REMATCH[2] >= 1204)) && return
     done
+    return 1
+}
+
+# NVIDIA's wheels of CUDA 12 lack nvcc, so it comes from conda-forge.
+install_nvcc_12() {
+    local conda
+    for conda in micromamba mamba conda; do
+        have "$conda" || continue
+        echo "installing nvcc 12 into $cache/cuda12" >&2
+        rm -rf "$cache/cuda12"
+        "$conda" create --quiet --yes --prefix "$cache/cuda12" --channel conda-forge \
+            {cuda-nvcc-tools,cuda-nvvm-impl}=12.9
+        return
+    done
+    echo "warning: this driver needs nvcc 12; load a CUDA 12 toolkit, or install conda and run this again" >&2
+}
+
+install_nvcc_13() {
     python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
     echo "installing nvcc into $cache/cuda" >&2
     # A download that breaks off must not pass for an installation.
@@ -73,6 +106,15 @@ install_nvcc() {
         --target "$cache/cuda.partial" "${wheels[@]/%/==13.0.*}"
     rm -rf "$cache/cuda"
     mv "$cache/cuda.partial" "$cache/cuda"
+}
+
+install_nvcc() {
+    local release=${NVCC_RELEASE:-$(cuda_of_driver)}
+    if [[ $release != 1[23] ]]; then
+        echo "error: NVCC_RELEASE is $release; set it to 12 or 13" >&2
+        exit 1
+    fi
+    [[ -n ${HALIOTIS_NVCC:-} ]] || has_nvcc "$release" || "install_nvcc_$release"
 }
 
 install_linters() {

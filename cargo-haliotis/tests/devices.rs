@@ -42,7 +42,7 @@ const EMULATED_BATCHES: &[(&[&str], &[&str])] = &[
 fn main() -> ExitCode {
     let mut trials = Vec::new();
     let mut devices = vec!["cpu", "opencl"];
-    if cargo_haliotis::backend::local_architectures().is_empty() {
+    if haliotis_runner::gpus().is_empty() {
         let name = "cuda: skipped, since this machine has no GPU";
         trials.push(Trial::test(name, || Err("there is no GPU".into())).with_ignored_flag(true));
     } else {

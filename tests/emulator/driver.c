@@ -1,6 +1,11 @@
 /* Stands in for the NVIDIA driver, as libcuda.so: a GPU with one multiprocessor, whose memory is
  * the host's and whose modules are the shared objects of this folder's nvcc. Every call is done at
- * once. */
+ * once.
+ *
+ *     EMULATED_GPUS    the compute capability of each GPU, as in "61 90" [default: 90]
+ *     EMULATED_DRIVER  the newest CUDA release that it supports, as in 12020 [default: 13000]
+ *     EMULATED_MEMORY  the megabytes of device memory [default: 1024]
+ *     EMULATED_SHARED  the kilobytes of shared memory for a block [default: 128] */
 #define _GNU_SOURCE
 #include "warps.h"
 
@@ -15,12 +20,34 @@
 #include <unistd.h>
 
 enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, NOT_FOUND = 500 };
-enum { MULTIPROCESSORS = 16, MAJOR = 75, SHARED_PER_BLOCK = 97 };
+enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, SHARED_PER_BLOCK = 97 };
 
 struct function {
     void (*kernel)(void);
     __typeof__(run_grid) *run_grid;
 };
+
+static size_t allocated;
+
+static long setting(const char *name, long otherwise) {
+    return getenv(name) ? atol(getenv(name)) : otherwise;
+}
+
+/* It is 0 beyond the last GPU. */
+static int capability(int ordinal) {
+    char *list = getenv("EMULATED_GPUS") ?: "90";
+    while (ordinal-- > 0)
+        strtol(list, &list, 10);
+    return atoi(list);
+}
+
+static size_t memory_size(void) {
+    return setting("EMULATED_MEMORY", 1024) << 20;
+}
+
+static unsigned shared_size(void) {
+    return setting("EMULATED_SHARED", SHARED_MEMORY_SIZE >> 10) << 10;
+}
 
 #define DOES_NOTHING(name)                                                                         \
     int name(void) {                                                                               \
@@ -42,12 +69,22 @@ DOES_NOTHING(cuFuncSetAttribute)
         *result = (type)(answer);                                                                  \
         return 0;                                                                                  \
     }
-ANSWERS(cuDeviceGetCount, int, 1)
-ANSWERS(cuDeviceGet, int, 0)
+ANSWERS(cuDriverGetVersion, int, setting("EMULATED_DRIVER", 13000))
 ANSWERS(cuDevicePrimaryCtxRetain, void *, 1)
 ANSWERS(cuCtxGetCurrent, void *, 1)
 ANSWERS(cuStreamCreate, void *, 1)
 ANSWERS(cuEventCreate, void *, malloc(sizeof(struct timespec)))
+
+int cuDeviceGetCount(int *count) {
+    for (*count = 0; capability(*count) != 0;)
+        ++*count;
+    return 0;
+}
+
+int cuDeviceGet(int *device, int ordinal) {
+    *device = ordinal;
+    return 0;
+}
 
 int cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, void *function, int threads) {
     (void)function;
@@ -60,9 +97,10 @@ int cuDeviceGetName(char *name, int size) {
     return 0;
 }
 
-int cuDeviceGetAttribute(int *value, int attribute) {
-    *value = attribute == MAJOR              ? 9
-             : attribute == SHARED_PER_BLOCK ? SHARED_MEMORY_SIZE
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+    *value = attribute == MAJOR              ? capability(device) / 10
+             : attribute == MINOR            ? capability(device) % 10
+             : attribute == SHARED_PER_BLOCK ? (int)shared_size()
                                              : attribute == MULTIPROCESSORS;
     return 0;
 }
@@ -77,12 +115,13 @@ int cuGetErrorName(int error, const char **text) {
 }
 
 int cuMemGetInfo_v2(size_t *available, size_t *total) {
-    *available = *total = 1 << 30;
+    *total = memory_size();
+    *available = *total - __atomic_load_n(&allocated, __ATOMIC_RELAXED);
     return 0;
 }
 
-/* An allocation ends at a page that cannot be touched, and follows its own size. */
-int cuMemAlloc_v2(char **address, size_t size) {
+/* An allocation ends at a page that cannot be touched, and follows its own sizes. */
+static int allocate(char **address, size_t size) {
     size_t page = getpagesize(), used = (size + 255) / 256 * 256 + 256;
     size_t mapped = (used + page - 1) / page * page + page;
     char *start = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
@@ -92,20 +131,29 @@ int cuMemAlloc_v2(char **address, size_t size) {
     mprotect(start + mapped - page, page, PROT_NONE);
     *address = start + mapped - page - used + 256;
     ((size_t *)*address)[-1] = mapped;
+    ((size_t *)*address)[-2] = size;
     return 0;
 }
 
-int cuMemFree_v2(char *address) {
+int cuMemFreeHost(char *address) {
     return munmap((void *)((size_t)(address - 256) & -(size_t)getpagesize()),
                   ((size_t *)address)[-1]);
 }
 
 int cuMemHostAlloc(char **address, size_t size) {
-    return cuMemAlloc_v2(address, size);
+    return allocate(address, size);
 }
 
-int cuMemFreeHost(char *address) {
-    return cuMemFree_v2(address);
+int cuMemAlloc_v2(char **address, size_t size) {
+    if (__atomic_add_fetch(&allocated, size, __ATOMIC_RELAXED) <= memory_size())
+        return allocate(address, size);
+    __atomic_sub_fetch(&allocated, size, __ATOMIC_RELAXED);
+    return OUT_OF_MEMORY;
+}
+
+int cuMemFree_v2(char *address) {
+    __atomic_sub_fetch(&allocated, ((size_t *)address)[-2], __ATOMIC_RELAXED);
+    return cuMemFreeHost(address);
 }
 
 /* Whole pages are zeroed by giving them back, so that windows cost only what jobs touch. */
@@ -146,7 +194,7 @@ int cuEventDestroy_v2(void *event) {
 
 /* The file stays open, since the loader knows a library by its path. */
 int cuModuleLoadData(void **module, const Elf64_Ehdr *image) {
-    if (memcmp(image, ELFMAG, SELFMAG) != 0)
+    if (memcmp(image, ELFMAG, SELFMAG) != 0 || image->e_machine != EM_X86_64)
         return INVALID_IMAGE;
     ssize_t size = image->e_shoff + image->e_shnum * image->e_shentsize;
     int file = memfd_create("module", MFD_CLOEXEC);
@@ -178,7 +226,7 @@ int cuModuleGetFunction(struct function **function, void *module, const char *na
 
 int cuLaunchKernel(struct function *function, unsigned blocks, unsigned y, unsigned z,
                    unsigned threads, unsigned block_y, unsigned block_z, unsigned shared) {
-    if (y * z * block_y * block_z != 1 || shared > SHARED_MEMORY_SIZE)
+    if (y * z * block_y * block_z != 1 || shared > shared_size())
         return INVALID_VALUE;
     function->run_grid(function->kernel, blocks, threads);
     return 0;

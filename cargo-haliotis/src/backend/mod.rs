@@ -11,6 +11,8 @@ use anyhow::{Result, ensure};
 use haliotis_lower::{Lowered, Options, Profile};
 use haliotis_runner::bundle::{Bundle, Code, Origin, Point, Site};
 
+pub use cuda::CudaPlan;
+
 use crate::context::{Context, Key};
 use sources::Sources;
 
@@ -18,8 +20,8 @@ use sources::Sources;
 pub struct Request<'a> {
     /// The program's default `argv[0]`.
     pub name: String,
-    /// `None` leaves CUDA out. An empty list asks for portable PTX.
-    pub cuda: Option<Vec<String>>,
+    /// `None` leaves CUDA out.
+    pub cuda: Option<CudaPlan>,
     pub opencl: bool,
     pub careful: bool,
     pub profile: Profile<'a>,
@@ -42,8 +44,8 @@ pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Co
     let sources = Sources::new(&lowered);
     let runs_once = matches!(request.profile, Profile::Record);
     let mut code = vec![host::compile(&sources, runs_once, context)?];
-    if let Some(architectures) = &request.cuda {
-        code.extend(cuda::compile(&sources, architectures, context)?);
+    if let Some(plan) = &request.cuda {
+        code.extend(cuda::compile(&sources, plan, context)?);
     }
     code.extend(request.opencl.then(|| opencl::join(&sources)));
     let sources = sources
@@ -65,9 +67,8 @@ pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Co
     })
 }
 
-/// The bundle with CUDA code for `architectures` as well, or with portable PTX if none is named.
-/// Of the tools, this needs only nvcc.
-pub fn retarget(bundle: &[u8], architectures: &[String], context: &Context) -> Result<Vec<u8>> {
+/// The bundle with the plan's CUDA code as well. Of the tools, this needs only nvcc.
+pub fn retarget(bundle: &[u8], plan: &CudaPlan, context: &Context) -> Result<Vec<u8>> {
     let mut bundle = Bundle::from_bytes(bundle)?;
     let careful = bundle.origin.careful;
     let profile = match &bundle.origin.profile[..] {
@@ -79,22 +80,11 @@ pub fn retarget(bundle: &[u8], architectures: &[String], context: &Context) -> R
         fingerprint(&lowered) == bundle.origin.fingerprint,
         "another version of Haliotis built this bundle; use that version, or build it again"
     );
-    for code in cuda::compile(&Sources::new(&lowered), architectures, context)? {
+    for code in cuda::compile(&Sources::new(&lowered), plan, context)? {
         bundle.code.retain(|old| old.target != code.target);
         bundle.code.push(code);
     }
     Ok(bundle.to_bytes())
-}
-
-/// The `sm_NN` names of this machine's GPUs.
-pub fn local_architectures() -> Vec<String> {
-    let mut names: Vec<_> = haliotis_runner::gpus()
-        .iter()
-        .map(|gpu| gpu.architecture())
-        .collect();
-    names.sort();
-    names.dedup();
-    names
 }
 
 fn fingerprint(lowered: &Lowered) -> String {

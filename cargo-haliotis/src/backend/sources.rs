@@ -20,7 +20,7 @@ const RUNTIME: &[(&str, &str)] = runtime! {
     "runtime-cu": "unit.h" "operations.h" "host_state.h" "host_unit.h" "host_shim.c";
     "runtime-cu": "device_context.h" "device_state.h" "device_memory.h" "device_unit.h";
     "runtime-cu": "device_reports.h" "device_jobs.h" "device_lanes.h" "device_program.h";
-    "runtime-cu": "cuda_platform.cuh" "cuda_ptx.cuh" "kernels.cu" "schedulers.cuh";
+    "runtime-cu": "cuda_runtime.h" "cuda_platform.cuh" "cuda_ptx.cuh" "kernels.cu" "schedulers.cuh";
     "runtime-cu": "scheduler_lockstep.cuh" "scheduler_pool.cuh" "scheduler_single.cuh";
     "runtime-cu": "opencl_platform.cl" "opencl_ptx.cl" "opencl_kernel.cl";
 };

@@ -1,18 +1,19 @@
 //! `cargo haliotis build`: the guest, then the back end, then the files that were asked for.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, bail};
 use haliotis_lower::Profile;
 use haliotis_prep::Detail;
 
 use super::train;
 use crate::attach::{write_atomically, write_runner};
-use crate::backend::{self, Request};
+use crate::backend::{self, CudaPlan, Request};
 use crate::cli::BuildOptions;
-use crate::context::{Context, Key, find_nvcc};
+use crate::context::{Context, Key, Nvcc};
 use crate::guest::{Annotated, Guest};
 use crate::project::{Emit, Project, Settings, Target};
 
@@ -55,33 +56,41 @@ pub fn open(options: BuildOptions) -> Result<(Project, Context)> {
 }
 
 impl Built {
-    /// Writes the runner, unless the file is still the one that the same bundle gave before.
+    /// Writes the runner, unless the file still holds what the same bundle gave before.
     pub fn write_runner(&self) -> Result<()> {
         let (output, cache) = (&self.project.output, &self.context.cache);
-        let made = Key::new("runner").with_this_tool()?.with(&self.bundle);
-        let made = made.with_path(&std::path::absolute(output)?);
-        let known = made.clone().with_program(output);
-        if known.is_ok_and(|key| cache.read_record(&key).is_some()) {
+        let key = Key::new("runner").with_this_tool()?.with(&self.bundle);
+        let hash_of_output = || {
+            let is_executable = |file: fs::Metadata| file.is_file() && file.mode() & 0o100 != 0;
+            let contents = fs::metadata(output)
+                .is_ok_and(is_executable)
+                .then(|| fs::read(output));
+            Some(blake3::hash(&contents?.ok()?).as_bytes().to_vec())
+        };
+        if cache
+            .read_record(&key)
+            .is_some_and(|known| Some(known) == hash_of_output())
+        {
             return Ok(());
         }
         write_runner(&self.bundle, output)?;
-        cache.write_record(&made.with_program(output)?, b"")
+        hash_of_output().map_or(Ok(()), |hash| cache.write_record(&key, &hash))
     }
 
     /// Builds the bundle, and writes all that `--emit` names.
     pub fn new(options: BuildOptions) -> Result<Self> {
         let (project, context) = open(options)?;
-        let cuda = architectures(&project.settings, &context)?;
+        let cuda = plan_cuda(&project.settings, &context)?;
         let training = train::plan(&project.settings)?;
         let guest = Guest::build(&project, &context)?;
         let obstacles = guest.render(Detail::Obstacles, console::colors_enabled_stderr());
         context.progress.print(obstacles.as_bytes());
         emit_guest(&project, &guest)?;
         let Some(module) = &guest.module else {
-            bail!("cannot build {}; mend the errors above", project.name);
+            bail!("cannot build {}; fix the errors above", project.name);
         };
 
-        let devices = describe(cuda.as_deref(), &project.settings);
+        let devices = describe(cuda.as_ref(), &project.settings);
         let counting = Request {
             name: project.name.clone(),
             cuda: None,
@@ -154,73 +163,48 @@ pub fn emit_guest(project: &Project, guest: &Guest) -> Result<()> {
     Ok(())
 }
 
-/// The GPUs to build for, as [`Request::cuda`] takes them.
-fn architectures(settings: &Settings, context: &Context) -> Result<Option<Vec<String>>> {
+/// The CUDA code to build. Unless that was asked for, a machine that cannot build it goes without.
+fn plan_cuda(settings: &Settings, context: &Context) -> Result<Option<CudaPlan>> {
     let Settings { target, arch, .. } = settings;
     if !target.is_empty() && !target.contains(&Target::Cuda) {
         return Ok(None);
     }
-    if let Err(missing) = find_nvcc(&context.cache) {
-        let is_wanted =
-            !target.is_empty() || !arch.is_empty() || std::env::var_os("HALIOTIS_NVCC").is_some();
-        return if is_wanted { Err(missing) } else { Ok(None) };
+    let gpus = haliotis_runner::gpus();
+    if !target.is_empty() || !arch.is_empty() {
+        return CudaPlan::new(arch, &gpus, context).map(Some);
     }
-    gpu_architectures(arch).map(Some)
-}
-
-/// What `--arch` asks for. An empty list stands for portable PTX.
-pub fn gpu_architectures(arch: &[String]) -> Result<Vec<String>> {
-    for name in arch.iter().filter(|_| arch != ["portable"]) {
-        let number = name
-            .strip_prefix("sm_")
-            .map(|number| number.trim_end_matches(['a', 'f']));
-        ensure!(
-            number.is_some_and(|number| number.parse::<u16>().is_ok()),
-            "--arch {name} is not a GPU architecture; give names such as sm_90, or `portable` alone"
-        );
-    }
-    let mut names = if arch.is_empty() {
-        backend::local_architectures()
-    } else {
-        arch.to_vec()
-    };
-    names.retain(|name| name != "portable");
-    names.sort();
-    names.dedup();
-    Ok(names)
-}
-
-fn describe(cuda: Option<&[String]>, settings: &Settings) -> String {
-    let others = match (cuda, settings.arch.is_empty()) {
-        (None, _) if settings.target.is_empty() => {
-            "cpu (nvcc is not installed; see `cargo haliotis doctor`)".into()
+    // A variable that names no program is a mistake, and not a missing tool.
+    let has_nvcc = !Nvcc::paths(&context.cache)?.is_empty();
+    let plan = CudaPlan::by_default(&gpus, context).inspect_err(|problem| {
+        let line = format!("building for the CPU only: {problem}");
+        if has_nvcc || !gpus.is_empty() {
+            context
+                .progress
+                .print(format!("warning: {line}\n").as_bytes());
+        } else {
+            context.progress.status(&format!("note: {line}"));
         }
-        (None, _) => "cpu".into(),
-        (Some([]), true) => "cpu and cuda (portable PTX, since there is no local GPU)".into(),
-        (Some([]), false) => "cpu and cuda (portable PTX)".into(),
-        (Some(names), true) => format!("cpu and cuda ({}, the local GPU)", names.join(", ")),
-        (Some(names), false) => format!("cpu and cuda ({})", names.join(", ")),
-    };
-    match settings.target.contains(&Target::Opencl) {
-        true => others.replace(" and", ",") + " and opencl",
-        false => others,
+    });
+    Ok(plan.ok())
+}
+
+fn describe(cuda: Option<&CudaPlan>, settings: &Settings) -> String {
+    match (cuda, settings.target.contains(&Target::Opencl)) {
+        (None, false) => "cpu".into(),
+        (None, true) => "cpu and opencl".into(),
+        (Some(plan), false) => format!("cpu and cuda ({plan})"),
+        (Some(plan), true) => format!("cpu, cuda ({plan}) and opencl"),
     }
 }
 
 /// The cache folder with the bundle and the generated sources.
 fn compile(module: &[u8], request: &Request, context: &Context) -> Result<PathBuf> {
-    let nvcc = request
-        .cuda
-        .as_ref()
-        .map(|_| find_nvcc(&context.cache))
-        .transpose()?;
     let key = Key::new("bundle")
         .with_this_tool()?
         .with(module)
         .with(format!("{request:?}"))
         .with(&context.toolchain()?.clang.identity)
-        .with_all(std::env::var("HALIOTIS_HOST_OPTIMISATION"))
-        .with_all(nvcc.map(|nvcc| nvcc.identity));
+        .with_all(std::env::var("HALIOTIS_HOST_OPTIMISATION"));
     context.cache.folder(&key, |folder| {
         let compiled = backend::compile(module, request, context)?;
         for (name, text) in compiled.sources {

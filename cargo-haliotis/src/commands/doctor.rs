@@ -1,17 +1,18 @@
-//! `cargo haliotis doctor`: what is installed or missing, with the command that mends it.
+//! `cargo haliotis doctor`: what is installed or missing, with the command that fixes it.
 
 use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use haliotis_runner::Warps;
+use haliotis_runner::{Gpu, Warps};
 
 use super::print;
-use crate::backend;
-use crate::context::{self, Cache, Key, RUST_TARGET, RustToolchain, Tool};
+use crate::backend::CudaPlan;
+use crate::context::{self, Context, Key, RUST_TARGET, RustToolchain, Tool};
 
 pub fn doctor() -> Result<ExitCode> {
-    let cache = Cache::open()?;
+    let context = Context::new(true, false)?;
+    let cache = &context.cache;
     let writable = cache.write_record(&Key::new("doctor"), b"");
     if !show(
         "cache",
@@ -21,9 +22,9 @@ pub fn doctor() -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     let mut can_build = false;
-    match context::find_clang(&cache) {
+    match context::find_clang(cache) {
         Ok(clang) => {
-            let linker = context::find_wasm_ld(&cache, &clang).map(describe);
+            let linker = context::find_wasm_ld(cache, &clang).map(describe);
             let library = context::find_libclang(&clang).map(|path| path.display().to_string());
             can_build = show("clang", "every build", Ok(describe(clang)))
                 & show("wasm-ld", "every build", linker)
@@ -31,11 +32,11 @@ pub fn doctor() -> Result<ExitCode> {
         }
         Err(error) => _ = show("clang", "every build", Err(error)),
     }
-    let gpu_builds = show(
-        "nvcc",
-        "GPU builds",
-        context::find_nvcc(&cache).map(describe),
-    ) & show("g++", "nvcc", on_path("g++"));
+    let gpus = haliotis_runner::gpus();
+    let plan = CudaPlan::by_default(&gpus, &context);
+    let plan =
+        plan.map(|plan| format!("{}, which builds {plan}", describe(plan.nvcc.tool.clone())));
+    let gpu_builds = show("nvcc", "GPU builds", plan);
     show("gcc", "`verify`", on_path("gcc"));
     let rust = RustToolchain::find(Path::new("."));
     show(
@@ -43,15 +44,7 @@ pub fn doctor() -> Result<ExitCode> {
         "Rust programs",
         rust.map(|rust| format!("{}, with {RUST_TARGET}", rust.version())),
     );
-    let architectures = backend::local_architectures();
-    let gpu = if architectures.is_empty() {
-        Err(anyhow!(
-            "no NVIDIA GPU answers; if there is one, install its driver (580 or later)"
-        ))
-    } else {
-        Ok(architectures.join(", "))
-    };
-    let gpu_runs = show("gpu", "GPU runs", gpu);
+    let gpu_runs = show_gpus(&gpus);
     show_opencl();
 
     let verdict = match (can_build, gpu_builds, gpu_runs) {
@@ -66,6 +59,27 @@ pub fn doctor() -> Result<ExitCode> {
     } else {
         ExitCode::FAILURE
     })
+}
+
+/// Returns whether any of them can run jobs.
+fn show_gpus(gpus: &[Gpu]) -> bool {
+    if gpus.is_empty() {
+        let error =
+            anyhow!("no NVIDIA GPU answers; if there is one, install its driver (525 or later)");
+        show("gpu", "GPU runs", Err(error));
+    }
+    for gpu in gpus {
+        let (major, minor) = gpu.driver_cuda_version;
+        let (name, architecture) = (&gpu.name, gpu.architecture());
+        print(&match gpu.check() {
+            Ok(()) => format!(
+                "ok       gpu      {architecture} (cuda:{}, {name}), with a driver for CUDA {major}.{minor}\n",
+                gpu.ordinal
+            ),
+            Err(problem) => format!("unfit    gpu      {problem}\n"),
+        });
+    }
+    gpus.iter().any(|gpu| gpu.check().is_ok())
 }
 
 fn show_opencl() {

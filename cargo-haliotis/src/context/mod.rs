@@ -1,6 +1,7 @@
 //! What every build step needs: the tools, the cache, and a way to show progress.
 
 mod cache;
+mod nvcc;
 mod progress;
 mod rust;
 mod toolchain;
@@ -15,9 +16,10 @@ use std::thread;
 use anyhow::{Context as _, Result, bail};
 
 pub use cache::{Cache, Key};
+pub use nvcc::{Nvcc, install_nvcc_hint};
 pub use progress::Progress;
 pub use rust::{RUST_TARGET, RustToolchain};
-pub use toolchain::{Tool, Toolchain, find_clang, find_libclang, find_nvcc, find_wasm_ld};
+pub use toolchain::{Tool, Toolchain, find_clang, find_libclang, find_wasm_ld};
 
 pub struct Context {
     pub cache: Cache,

@@ -1,4 +1,4 @@
-//! Finds clang, the wasm-ld and libclang that belong to it, and nvcc.
+//! Finds clang, and the wasm-ld and libclang that belong to it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,7 +20,7 @@ pub struct Toolchain {
     pub clang_headers: PathBuf,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Tool {
     pub path: PathBuf,
     /// Such as `19.1.7`.
@@ -35,9 +35,6 @@ const NEWEST_VERSIONED_NAME: u32 = 30;
 const PREFERRED_CLANG: u32 = 19;
 
 const INSTALL_CLANG: &str = "sudo apt-get install clang-19 lld-19 libclang1-19";
-const INSTALL_NVCC: &str = "python3 -m pip install --target ~/.cache/haliotis/cuda \
-    'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-crt==13.0.*' 'nvidia-cuda-runtime==13.0.*' \
-    'nvidia-cuda-cccl==13.0.*' 'nvidia-nvvm==13.0.*'";
 
 impl Toolchain {
     pub fn discover(cache: &Cache) -> Result<Self> {
@@ -74,7 +71,7 @@ impl Tool {
         major.and_then(|major| major.parse().ok()).unwrap_or(0)
     }
 
-    fn at(cache: &Cache, path: PathBuf) -> Result<Self> {
+    pub(super) fn at(cache: &Cache, path: PathBuf) -> Result<Self> {
         let banner = ask(cache, &path, "--version")?;
         let mut words = banner.split_whitespace();
         let version = words
@@ -180,26 +177,8 @@ pub fn find_libclang(clang: &Tool) -> Result<PathBuf> {
     })
 }
 
-/// `$HALIOTIS_NVCC`, or nvcc on `PATH`, in the user's cache folder, or in a CUDA toolkit.
-pub fn find_nvcc(cache: &Cache) -> Result<Tool> {
-    let wheels = [Some(cache.root().to_owned()), Cache::user_folder()]
-        .into_iter()
-        .filter_map(|root| Some(root?.join("cuda/nvidia/cu13")));
-    let toolkits = ["CUDA_HOME", "CUDA_PATH"]
-        .into_iter()
-        .filter_map(env::var_os);
-    let mut installed = wheels
-        .chain(toolkits.map(PathBuf::from))
-        .chain(["/usr/local/cuda".into()])
-        .map(|root| root.join("bin/nvcc"));
-    let path = chosen_by("HALIOTIS_NVCC")?
-        .or_else(|| which::which("nvcc").ok())
-        .or_else(|| installed.find(|path| path.is_file()))
-        .with_context(|| format!("nvcc is not installed; install it with `{INSTALL_NVCC}`"))?;
-    Tool::at(cache, path)
-}
-
-fn chosen_by(variable: &str) -> Result<Option<PathBuf>> {
+/// The program that an environment variable names, if it is set.
+pub(super) fn chosen_by(variable: &str) -> Result<Option<PathBuf>> {
     let Some(name) = env::var_os(variable).filter(|name| !name.is_empty()) else {
         return Ok(None);
     };

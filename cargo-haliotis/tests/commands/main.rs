@@ -3,6 +3,7 @@
 mod caching;
 mod diagnostics;
 mod linking;
+mod machines;
 mod opencl;
 mod place;
 mod projects;

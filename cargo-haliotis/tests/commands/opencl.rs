@@ -55,7 +55,7 @@ fn a_compiled_program_is_kept_and_a_damaged_one_is_replaced() {
         ),
     ] {
         // An NVIDIA GPU has sensors.
-        if !line.contains("temp") || cargo_haliotis::backend::local_architectures().is_empty() {
+        if !line.contains("temp") || haliotis_runner::gpus().is_empty() {
             run(&place, &format!("in {line}"), options)
                 .exits(125)
                 .says(phrase);

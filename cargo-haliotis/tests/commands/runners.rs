@@ -73,10 +73,6 @@ fn emit_writes_each_stage_and_exec_runs_the_bundle() {
 #[test]
 fn cuda_code_compiles_and_its_runner_works_on_any_machine() {
     let place = Place::with(&[("main.c", HELLO)]);
-    if place.tool("doctor").stdout.contains("missing  nvcc") {
-        eprintln!("skipped, since nvcc is not installed");
-        return;
-    }
     place
         .tool("build --arch hopper")
         .exits(1)
@@ -100,10 +96,6 @@ fn cuda_code_compiles_and_its_runner_works_on_any_machine() {
 #[test]
 fn retarget_gives_the_bundle_that_build_would_and_needs_no_clang() {
     let place = Place::with(&[("main.c", HELLO)]);
-    if place.tool("doctor").stdout.contains("missing  nvcc") {
-        eprintln!("skipped, since nvcc is not installed");
-        return;
-    }
     let read = |name| Bundle::from_bytes(&fs::read(place.path(name)).unwrap()).unwrap();
     place
         .tool("build --name hello --emit bundle -o early --arch sm_90 --train main.c")

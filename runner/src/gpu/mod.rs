@@ -43,14 +43,22 @@ fn pci_address(domain: u32, bus: u32, slot: u32) -> String {
     format!("{domain:08x}:{bus:02x}:{slot:02x}.0")
 }
 
-/// The GPUs that the settings ask for by name. It is an error if they cannot run the program.
+/// The GPUs that the settings ask for by name. It is an error if none can run the program.
 pub(crate) fn named(batch: &Batch) -> Result<Vec<Candidate>, Error> {
     match batch.settings.device {
         Device::Auto | Device::Cpu => Ok(Vec::new()),
         Device::Cuda(ordinal) => {
             let gpus = pick("CUDA", cuda::list(), ordinal)?.into_iter();
-            gpus.map(|gpu| gpu.with_code(&batch.program.bundle))
-                .collect()
+            let (usable, unusable): (Vec<_>, Vec<_>) = gpus
+                .map(|gpu| gpu.with_code(&batch.program.bundle))
+                .partition(Result::is_ok);
+            if usable.is_empty() {
+                return unusable.into_iter().collect();
+            }
+            for problem in unusable.into_iter().filter_map(Result::err) {
+                batch.dashboard.notify(problem.to_string());
+            }
+            usable.into_iter().collect()
         }
         Device::Opencl(ordinal) => {
             let devices = opencl::best(pick("OpenCL", opencl_devices(), ordinal)?).into_iter();

@@ -1,5 +1,6 @@
 //! A card on the CUDA driver: one stream for launches, and one for the transfers beside them.
 
+use super::Gpu;
 use crate::bundle::Target;
 use crate::gpu::card::{Buffer, Card, Failure, Launch, Result, Staging};
 use crate::gpu::kernel::Kernel;
@@ -37,22 +38,25 @@ struct Events {
 }
 
 impl Cuda {
-    pub(super) fn open(ordinal: usize, target: &Target, code: Vec<u8>) -> Result<Self> {
-        let context = CudaContext::new(ordinal)?;
+    pub(super) fn open(gpu: &Gpu, target: &Target, code: &[u8]) -> Result<Self> {
+        let context = CudaContext::new(gpu.ordinal)?;
         // SAFETY: The streams are ordered by hand: transfers are waited for at once, and a launch
         // is waited for before its reports are read or its buffers are freed.
         unsafe { context.disable_event_tracking() };
         if context.has_async_alloc() {
             keep_freed_memory(&context)?;
         }
-        let code = match target {
-            Target::Ptx => super::link::machine_code(&code)?,
-            _ => code,
+        let machine_code = match target {
+            Target::Ptx => super::link::machine_code(code),
+            _ => Ok(code.to_vec()),
         };
+        let module = machine_code
+            .and_then(|machine_code| context.load_module(Ptx::from_binary(machine_code)))
+            .map_err(|error| super::refusal::explain(error, gpu, target, code))?;
         let mut card = Self {
             compute: context.new_stream()?,
             transfer: context.new_stream()?,
-            module: context.load_module(Ptx::from_binary(code))?,
+            module,
             context,
             cache_policy: 0,
         };
@@ -111,11 +115,9 @@ impl Card for Cuda {
 
     fn kernel(&self, scheduler: Scheduler) -> Result<Kernel> {
         let attribute = |which| self.context.attribute(which);
-        let mut shape: abi::hal_shape = self.variable(&format!("hal_{scheduler}_shape"))?;
+        let shape: abi::hal_shape = self.variable(&format!("hal_{scheduler}_shape"))?;
         let room = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
-        while shared_bytes(&shape) > room as u32 && shape.threads > WARP {
-            (shape.threads, shape.contexts) = (shape.threads / 2, shape.contexts / 2);
-        }
+        let shape = fitted(shape, room as u32);
         let function = self.module.load_function(&format!("hal_{scheduler}"))?;
         let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         function.set_attribute(limit, shared_bytes(&shape) as i32)?;
@@ -224,6 +226,18 @@ impl Card for Cuda {
     }
 }
 
+/// A block with as many of its contexts as fit into `room` bytes of shared memory, in whole warps.
+/// It keeps its threads, as long as each has a context.
+fn fitted(shape: abi::hal_shape, room: u32) -> abi::hal_shape {
+    let affordable = room.saturating_sub(shape.block_bytes) / shape.context_bytes.max(1);
+    let contexts = shape.contexts.min((affordable / WARP * WARP).max(WARP));
+    abi::hal_shape {
+        threads: shape.threads.min(contexts),
+        contexts,
+        ..shape
+    }
+}
+
 fn shared_bytes(shape: &abi::hal_shape) -> u32 {
     shape.block_bytes + shape.contexts * shape.context_bytes
 }
@@ -278,5 +292,24 @@ impl Launch for Events {
     fn wait(&self) -> Result<Duration> {
         let milliseconds = self.started.elapsed_ms(&self.ended)?;
         Ok(Duration::from_secs_f32(milliseconds / 1000.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn little_shared_memory_costs_contexts_but_not_threads() {
+        let pool = abi::hal_shape {
+            threads: 256,
+            contexts: 1024,
+            block_bytes: 34_832,
+            context_bytes: 120,
+            ..Default::default()
+        };
+        let blocks = [227, 99, 65].map(|kilobytes| fitted(pool, kilobytes << 10));
+        let sizes = blocks.map(|block| (block.threads, block.contexts));
+        assert_eq!(sizes, [(256, 1024), (256, 544), (256, 256)]);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Loaded as one module, the units would be compiled again for each scheduler's kernel.
 
-use crate::gpu::card::Result;
+use cudarc::driver::DriverError;
 use cudarc::driver::sys::{self, CUjit_option, CUjitInputType};
 use std::ptr::null_mut;
 
@@ -12,7 +12,7 @@ const REGISTERS: usize = 80;
 struct Linker(sys::CUlinkState);
 
 /// Machine code for the GPU whose context is current. Each module of `ptx` ends in a NUL.
-pub(super) fn machine_code(ptx: &[u8]) -> Result<Vec<u8>> {
+pub(super) fn machine_code(ptx: &[u8]) -> Result<Vec<u8>, DriverError> {
     let mut options = [CUjit_option::CU_JIT_MAX_REGISTERS];
     let mut values = [std::ptr::without_provenance_mut(REGISTERS)];
     let (mut state, mut code, mut size) = (null_mut(), null_mut(), 0);

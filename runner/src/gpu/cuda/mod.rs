@@ -2,6 +2,7 @@
 
 mod card;
 mod link;
+mod refusal;
 
 use super::Candidate;
 use super::card::{Card, Failure};
@@ -18,6 +19,8 @@ pub struct Gpu {
     pub name: String,
     /// The compute capability, as major and minor version.
     pub capability: (u32, u32),
+    /// The newest CUDA release that the driver supports, as major and minor version.
+    pub driver_cuda_version: (u32, u32),
     address: String,
 }
 
@@ -45,6 +48,7 @@ pub(super) fn list() -> Result<Vec<Gpu>, String> {
             ordinal: ordinal as usize,
             name: result::device::get_name(device)?,
             capability: (major as u32, minor as u32),
+            driver_cuda_version: driver_cuda_version()?,
         })
     };
     let gpus: Result<_, DriverError> =
@@ -52,19 +56,49 @@ pub(super) fn list() -> Result<Vec<Gpu>, String> {
     gpus.map_err(|error| error.to_string())
 }
 
+fn driver_cuda_version() -> Result<(u32, u32), DriverError> {
+    let mut version = 0;
+    // SAFETY: The driver only writes the number.
+    unsafe { sys::cuDriverGetVersion(&raw mut version) }.result()?;
+    Ok((version as u32 / 1000, version as u32 % 1000 / 10))
+}
+
 impl Gpu {
+    /// The lowest compute capability that Haliotis supports.
+    pub const OLDEST_CAPABILITY: (u32, u32) = (7, 5);
+
+    /// Refuses a GPU that is too old for Haliotis, or whose driver is.
+    pub fn check(&self) -> Result<(), Error> {
+        let problem = match (self.capability, self.driver_cuda_version) {
+            ((major, minor), _) if self.capability < Self::OLDEST_CAPABILITY => {
+                let (oldest_major, oldest_minor) = Self::OLDEST_CAPABILITY;
+                format!(
+                    "has compute capability {major}.{minor}, and Haliotis needs {oldest_major}.{oldest_minor} or later"
+                )
+            }
+            (_, (major @ ..12, minor)) => {
+                format!(
+                    "has a driver for CUDA {major}.{minor}, and Haliotis needs driver 525 (CUDA 12) or later"
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Device(format!(
+            "cuda:{} ({}) {problem}",
+            self.ordinal, self.name
+        )))
+    }
+
     /// The name that nvcc knows this kind of GPU by, such as `sm_90`.
     pub fn architecture(&self) -> String {
         format!("sm_{}{}", self.capability.0, self.capability.1)
     }
 
-    /// The GPU, with the best of a bundle's code that it can run. Machine code also runs on later
-    /// minor versions.
+    /// The GPU, with the best of a bundle's code that it can run.
     pub(super) fn with_code(self, bundle: &Bundle) -> Result<Candidate, Error> {
-        let (ordinal, (major, minor)) = (self.ordinal, self.capability);
-        let cubins = (0..=minor)
-            .rev()
-            .map(|minor| Target::Cubin(format!("sm_{major}{minor}")));
+        self.check()?;
+        let ordinal = self.ordinal;
+        let cubins = architectures_for(self.capability).map(Target::Cubin);
         let mut targets = cubins.chain([Target::Ptx]);
         let found = targets.find_map(|target| Some((bundle.code_for(&target)?.to_vec(), target)));
         let Some((code, target)) = found else {
@@ -74,7 +108,8 @@ impl Gpu {
                 self.architecture()
             )));
         };
-        let open = move || Ok(Box::new(card::Cuda::open(ordinal, &target, code)?) as Box<dyn Card>);
+        let gpu = self.clone();
+        let open = move || Ok(Box::new(card::Cuda::open(&gpu, &target, &code)?) as Box<dyn Card>);
         Ok(Candidate {
             processor: Processor::Cuda(ordinal),
             name: self.name,
@@ -84,11 +119,36 @@ impl Gpu {
     }
 }
 
+/// The architectures whose machine code a GPU runs, the best first. Code also runs on later minor
+/// versions, unless its name ends in `a`.
+fn architectures_for((major, minor): (u32, u32)) -> impl Iterator<Item = String> {
+    let compatible = (0..=minor)
+        .rev()
+        .flat_map(move |minor| ["f", ""].map(|suffix| format!("sm_{major}{minor}{suffix}")));
+    [format!("sm_{major}{minor}a")]
+        .into_iter()
+        .chain(compatible)
+}
+
 impl From<DriverError> for Failure {
     fn from(error: DriverError) -> Self {
         match error.0 {
             sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY => Self::OutOfMemory,
             _ => Self::Other(error.to_string()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_runs_its_own_code_and_that_of_its_family() {
+        let runs =
+            |capability, name: &str| architectures_for(capability).any(|found| found == name);
+        assert!(runs((9, 0), "sm_90") && runs((9, 0), "sm_90a"));
+        assert!(runs((8, 9), "sm_80") && runs((10, 3), "sm_100f"));
+        assert!(!runs((10, 3), "sm_100a") && !runs((8, 0), "sm_86") && !runs((9, 0), "sm_80"));
     }
 }
