@@ -2,14 +2,13 @@
 //! thread puts the results in order.
 
 use crate::bundle::Bundle;
-use crate::cpu::{self, Console, HostCode};
+use crate::cpu::{self, Console, HostCode, Semaphore};
 use crate::governor::{Dashboard, Flywheel};
 use crate::job::{Region, Task};
 use crate::queue::Queue;
 use crate::reorder::Reorder;
 use crate::{Device, Error, Job, JobResult, Processor, Scheduler, Settings, feed, gpu};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
-use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -82,6 +81,10 @@ pub(crate) struct Batch<'a> {
     pub queue: Arc<Queue>,
     pub dashboard: Arc<Dashboard>,
     pub workers: usize,
+    /// There are spare workers too, so a worker needs a permit to run a job, and another to hold a
+    /// large output. There are `workers` of each.
+    pub cores: Semaphore,
+    pub large_outputs: Semaphore,
     pub started: Instant,
     /// How many results have arrived, and how many jobs the CPU has run.
     pub finished: AtomicU64,
@@ -95,6 +98,8 @@ pub(crate) struct Batch<'a> {
 /// What the other threads tell the caller's.
 pub(crate) enum Event {
     Results(Vec<Finished>),
+    /// This is dropped once the results before it have been delivered.
+    Receipt(Sender<()>),
     /// The result of a job that no device saw.
     Unreadable(Finished),
     /// The source has ended, after this many jobs.
@@ -171,7 +176,7 @@ impl Program {
         groups: impl Iterator<Item: IntoIterator<Item = Job>> + Send + 'static,
         deliver: impl FnMut(Vec<Finished>) -> io::Result<Next>,
     ) -> Result<Statistics, Error> {
-        self.run_fed(settings, groups, cores() / 2, deliver)
+        self.run_fed(settings, groups, settings.cores.get() / 2, deliver)
     }
 
     fn run_fed(
@@ -249,7 +254,9 @@ impl<'a> Batch<'a> {
             shared: Region::shared(&settings.files),
             queue,
             dashboard,
-            workers: cores(),
+            workers: settings.cores.get(),
+            cores: Semaphore::new(settings.cores.get()),
+            large_outputs: Semaphore::new(settings.cores.get()),
             started: Instant::now(),
             finished: AtomicU64::new(0),
             finished_on_cpu: AtomicU64::new(0),
@@ -307,7 +314,7 @@ impl<'a> Batch<'a> {
             } else {
                 POLL_INTERVAL
             };
-            let mut results = Vec::new();
+            let (mut results, mut receipts) = (Vec::new(), Vec::new());
             let first = match inbox.recv_timeout(patience) {
                 Ok(event) => Some(event),
                 Err(RecvTimeoutError::Timeout) if !stopped => None,
@@ -320,6 +327,7 @@ impl<'a> Batch<'a> {
                         ran += group.len() as u64;
                         results.append(&mut group);
                     }
+                    Event::Receipt(receipt) => receipts.push(receipt),
                     Event::Unreadable(result) => results.push(result),
                     Event::SourceEnded(count) => total = Some(count),
                     Event::GpuStopped(gpu) => statistics.gpus.push(gpu),
@@ -365,10 +373,6 @@ impl Drop for Closer<'_> {
     fn drop(&mut self) {
         self.0.close();
     }
-}
-
-fn cores() -> usize {
-    thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// Delivers the results that are due, in groups of about a megabyte.

@@ -127,7 +127,12 @@ impl Queue {
 
     /// Waits for up to `count` jobs, and for no more than a fair share of the last ones. Returns
     /// none once the queue is closed.
-    pub(crate) fn take_for_cpu(&self, count: usize, workers: usize) -> Vec<Task> {
+    pub(crate) fn take_for_cpu(
+        &self,
+        count: usize,
+        workers: usize,
+        mut before_waiting: impl FnMut(),
+    ) -> Vec<Task> {
         let mut state = self.lock();
         let share = |waiting: usize| count.min(waiting.div_ceil(workers));
         while !self.is_closed() {
@@ -139,6 +144,7 @@ impl Queue {
                 let count = share(state.available());
                 return self.take_fresh(&mut state, count, usize::MAX);
             }
+            before_waiting();
             state.idle_workers += 1;
             state = self
                 .has_work

@@ -4,7 +4,7 @@
 use serde::{Serialize, de::DeserializeOwned};
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
@@ -47,13 +47,13 @@ impl<Item: Serialize + DeserializeOwned> Reorder<Item> {
         self.memory_limit = MEMORY_LIMIT_WITH_GPU;
     }
 
-    /// Whether further items would go to disk.
-    pub fn is_full(&self) -> bool {
-        self.waiting_bytes >= self.memory_limit
+    /// Whether an item can wait in memory.
+    pub fn has_room_for(&self, footprint: usize) -> bool {
+        self.waiting_bytes + footprint <= self.memory_limit
     }
 
     pub fn insert(&mut self, places: Range<u64>, footprint: usize, item: Item) -> io::Result<()> {
-        if places.start == self.next || !self.is_full() {
+        if places.start == self.next || self.has_room_for(footprint) {
             self.waiting_bytes += footprint;
             self.waiting
                 .insert(places.start, (places.end, footprint, item));
@@ -90,6 +90,9 @@ impl<Item: Serialize + DeserializeOwned> Reorder<Item> {
                 None => break,
             }
         }
+        if given_up_before != u64::MAX {
+            self.next = self.next.max(given_up_before);
+        }
         Ok(None)
     }
 }
@@ -123,14 +126,16 @@ impl Spill {
     }
 
     fn write(&mut self, sequence: u64, result: &impl Serialize) -> io::Result<()> {
-        let record = postcard::to_stdvec(result).map_err(io::Error::other)?;
-        let extent = [self.size, record.len() as u64];
-        self.records.write_all(&record)?;
+        let mut file = Unmasked(&mut self.records, None);
+        if let Err(error) = postcard::to_io(result, &mut file) {
+            return Err(file.1.unwrap_or_else(|| io::Error::other(error)));
+        }
+        let extent = [self.size, self.records.stream_position()? - self.size];
         self.index.write_all_at(
             bytemuck::bytes_of(&extent),
             16 * (sequence - self.first_sequence),
         )?;
-        self.size += record.len() as u64;
+        self.size += extent[1];
         self.count += 1;
         Ok(())
     }
@@ -146,7 +151,6 @@ impl Spill {
             _ => return Ok(None),
         }
         let mut record = vec![0; extent[1] as usize];
-        self.records.flush()?;
         self.records
             .get_ref()
             .read_exact_at(&mut record, extent[0])?;
@@ -154,6 +158,22 @@ impl Spill {
         postcard::from_bytes(&record)
             .map(Some)
             .map_err(io::Error::other)
+    }
+}
+
+/// Keeps a writer's error, such as a full disk, which postcard replaces with one of its own.
+struct Unmasked<Writer>(Writer, Option<io::Error>);
+
+impl<Writer: Write> Write for Unmasked<Writer> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0
+            .write(bytes)
+            .map_err(|error| self.1.insert(error).kind().into())
+    }
+
+    /// The caller flushes.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -34,6 +34,9 @@ pub struct JobResult {
     pub out_of_memory: bool,
     /// For a job that did not exit, its innermost frames outside the libc, innermost first.
     pub backtrace: Vec<Frame>,
+    /// For a job of a batch that ran out of fuel, lines of the loop that it was in.
+    #[doc(hidden)]
+    pub loop_frames: Vec<Frame>,
     /// It is there if the settings keep heaps and the CPU ran the job.
     #[doc(hidden)]
     pub heap: Option<Box<Heap>>,
@@ -172,8 +175,8 @@ impl JobResult {
             input_size: task.input.size as u64,
             outcome,
             status,
-            stdout: output.stdout,
-            stderr: output.stderr,
+            stdout: fitted(output.stdout),
+            stderr: fitted(output.stderr),
             files,
             unsupported,
             device,
@@ -181,6 +184,7 @@ impl JobResult {
             peak_memory: u64::from(report.heap_end) + u64::from(report.stack_low.unsigned_abs()),
             out_of_memory: report.out_of_memory != 0,
             backtrace: Vec::new(),
+            loop_frames: Vec::new(),
             heap: None,
         }
     }
@@ -203,6 +207,7 @@ impl JobResult {
             peak_memory: 0,
             out_of_memory: false,
             backtrace: Vec::new(),
+            loop_frames: Vec::new(),
             heap: None,
         }
     }
@@ -220,8 +225,20 @@ impl JobResult {
             + self.stdout.len()
             + self.stderr.len()
             + files
-            + 128 * self.backtrace.len()
+            + 128 * (self.backtrace.len() + self.loop_frames.len())
     }
+}
+
+/// A stream of this size gets room for much more at once. Pages that are never touched cost
+/// nothing, whereas each doubling holds two copies.
+const LONG_STREAM: usize = 4 << 20;
+
+/// Gives back the room that a long stream did not need.
+fn fitted(mut stream: Vec<u8>) -> Vec<u8> {
+    if stream.len() >= LONG_STREAM / 2 {
+        stream.shrink_to_fit();
+    }
+    stream
 }
 
 /// A job's streams, as far as its log has been read.
@@ -259,7 +276,12 @@ impl Output {
             abi::HAL_STREAM_UNSUPPORTED => &mut self.unsupported,
             _ => return,
         };
-        stream.reserve(run.len() * abi::HAL_ENTRY_BYTES as usize + 1);
+        let needed = run.len() * abi::HAL_ENTRY_BYTES as usize + 1;
+        if stream.len() >= LONG_STREAM && stream.len() + needed > stream.capacity() {
+            let allowed = (self.limit - self.size).min(16 * stream.len() as u64);
+            stream.reserve_exact(needed + allowed as usize);
+        }
+        stream.reserve(needed);
         for entry in run {
             let count = (entry >> abi::HAL_ENTRY_COUNT_SHIFT & u64::from(abi::HAL_ENTRY_BYTES))
                 .min(self.limit - self.size);

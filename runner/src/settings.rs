@@ -3,6 +3,7 @@
 use crate::governor::{Dashboard, Gear, RATES};
 use crate::{Error, File, abi};
 use std::fmt;
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -17,6 +18,9 @@ pub struct Settings {
     pub scheduler: Scheduler,
     /// Whether a GPU may pass sound jobs that would hold it up to the CPU.
     pub handover: bool,
+    /// How many cores may run jobs at once. The default is all that the affinity mask and the
+    /// cgroup's quota allow.
+    pub cores: NonZero<usize>,
     pub limits: Limits,
     /// Together with a job's number, this decides its clocks, pid and entropy.
     pub seed: u64,
@@ -106,6 +110,7 @@ impl Default for Settings {
             device: Device::Auto,
             scheduler: Scheduler::Auto,
             handover: true,
+            cores: std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN),
             limits: Limits::default(),
             seed: 0,
             argv0: None,

@@ -10,7 +10,9 @@ use anyhow::{Context as _, Result, bail, ensure};
 
 use super::SOME_JOB_FAILED;
 use super::options::Options;
-use super::outputs::{History, Lines, RECORD, existing_results, job_of, open_stream, writing};
+use super::outputs::{
+    History, Lines, RECORD, beside, existing_results, job_of, open_stream, writing,
+};
 use super::selection::{Only, Shard};
 use super::summary;
 use super::tally::Tally;
@@ -37,8 +39,8 @@ impl<'a> Shards<'a> {
         let mut histories: Vec<History> = Vec::new();
         for path in &options.merge {
             File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-            let record = path.with_added_extension(RECORD);
-            let history = History::read(&record)?;
+            let record = beside(path, RECORD);
+            let mut history = History::read(&record)?;
             let header = history.header.as_ref().with_context(|| {
                 format!(
                     "{} has no record of its batch; name only results files, and keep {} beside it",
@@ -68,6 +70,15 @@ impl<'a> Shards<'a> {
                     header.shard
                 );
             }
+            if let Some(ok_status) = &options.ok_status {
+                // So far the history has only the successes that `--failed-only` left out.
+                ensure!(
+                    history.tally.total == 0 || ok_status.holds_all_of(&header.ok_status),
+                    "{} leaves out jobs that this `--ok-status` may count as failed; merge without the option",
+                    path.display()
+                );
+                history.ok_status = ok_status.clone();
+            }
             histories.push(history);
         }
         Ok(Self { options, histories })
@@ -95,18 +106,16 @@ impl<'a> Shards<'a> {
         let mut last = None;
         while let Some(Reverse((job, index))) = due.pop() {
             let file = &mut files[index];
-            let brief = serde_json::from_slice(&file.line)
-                .ok()
-                .filter(|_| job > last);
+            let brief = file.parse()?.filter(|_| job > last);
             self.histories[index].note(brief.with_context(|| {
                 format!(
                     "{} is damaged before byte {}; run its shard again with `--overwrite`",
                     options.merge[index].display(),
-                    file.offset
+                    file.end
                 )
             })?);
             last = job;
-            out.write_all(&file.line).map_err(writing(path))?;
+            file.copy_to(&mut out).map_err(writing(path))?;
             due.extend(file.next()?.map(|line| Reverse((job_of(line), index))));
         }
         out.flush().map_err(writing(path))?;
@@ -117,6 +126,7 @@ impl<'a> Shards<'a> {
             .into_iter()
             .for_each(|history| tally.add(history.tally));
         summary::print_failures(&tally);
+        summary::print_warnings(&tally);
         say!(
             "merged {}{}",
             summary::jobs(tally.total),

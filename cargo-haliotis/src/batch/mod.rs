@@ -10,40 +10,48 @@ macro_rules! say {
 }
 
 mod dyno;
+mod failures;
 mod halt;
 mod heap_dump;
+mod lone;
 mod merge;
+mod ok_status;
 mod options;
 mod outputs;
 mod placeholders;
 mod plan;
 mod recipe;
+mod replicates;
 mod selection;
 mod shared;
 mod signals;
+mod slots;
 mod sources;
 mod summary;
 mod tally;
+mod unseen_files;
 mod view;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use haliotis_runner::governor::Dashboard;
-use haliotis_runner::{Console, Error, INPUT_LIMIT, Next, Program, Statistics};
+use haliotis_runner::{Error, Next, Program, Statistics};
 use signal_hook::consts::SIGPIPE;
 
 use crate::commands::RUNNER_FAILED;
 use halt::Counted;
 use heap_dump::Dump;
-use outputs::{Brief, Outputs};
+use outputs::Outputs;
+use placeholders::Template;
 pub use plan::Plan;
 use plan::Work;
+use selection::Shard;
 use view::View;
 
 const WRONG_USAGE: u8 = 2;
@@ -72,7 +80,7 @@ pub fn main(bundle: &[u8], arguments: Vec<OsString>) -> ExitCode {
         };
         let hint = match cause.map(io::Error::kind) {
             Some(io::ErrorKind::BrokenPipe) => return 128 + SIGPIPE as u8,
-            Some(_) if plan.options.keeps_record() => "; mend that, and go on with `--resume`",
+            Some(_) if plan.options.keeps_record() => "; fix that, and go on with `--resume`",
             _ => "",
         };
         say!("error: {error:#}{hint}");
@@ -87,6 +95,9 @@ pub fn main(bundle: &[u8], arguments: Vec<OsString>) -> ExitCode {
 fn carry_out(bundle: &[u8], plan: &Plan) -> Result<u8> {
     let refuse = |error| anyhow!(Refusal(error));
     let started = Instant::now();
+    // After a build in the same process the threads exist already, and stay as they are.
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(plan.settings.cores.get());
+    let _ = (!plan.is_lone()).then(|| threads.build_global());
     if !plan.options.merge.is_empty() {
         return merge::Shards::open(&plan.options).map_err(refuse)?.merge();
     }
@@ -104,7 +115,7 @@ fn carry_out(bundle: &[u8], plan: &Plan) -> Result<u8> {
         }
     })?;
     if plan.is_lone() {
-        run_alone(&program, plan, &work, outputs, started)
+        lone::run(&program, plan, &work, outputs, started)
     } else {
         run_batch(&program, plan, work, outputs, started)
     }
@@ -127,20 +138,34 @@ fn run_batch(
     if earlier > 0 {
         say!("resuming after {}", summary::jobs(earlier));
     }
+    let lost = outputs.lost().len();
+    if lost > 0 {
+        say!(
+            "running {} again, whose files are missing or cut short",
+            summary::jobs(lost)
+        );
+    }
     let length = measured.map(|length| {
         options
             .only()
             .count(length, options.shard())
             .saturating_sub(earlier)
     });
-    let jobs = work.jobs(options, outputs.history.done.clone())?;
+    let uses_seed = work.recipe.texts().any(Template::uses_seed);
+    let warn_of_overlap = |length: Option<u64>| {
+        if let Some(length) = length.filter(|_| !uses_seed) {
+            replicates::warn_of_overlap(options.seed, options.only().count(length, Shard::WHOLE));
+        }
+    };
+    warn_of_overlap(measured);
+    let jobs = work.jobs(options, &outputs.history.done - outputs.lost())?;
     let signal = signals::catch(&settings.interrupt)?;
     let dashboard: Arc<Dashboard> = settings.dashboard.clone().unwrap_or_default();
     let start = dashboard.odometer();
     let view = View::open(
         dashboard.clone(),
         settings.interrupt.clone(),
-        length,
+        length.map(|length| length + lost),
         outputs.uses_terminal(),
         options.reads_stdin(),
     );
@@ -164,6 +189,14 @@ fn run_batch(
     }
     let statistics = statistics?;
 
+    if !statistics.interrupted && outputs.are_all_the_same() {
+        say!(
+            "warning: all {} had the same output; if they should differ, check that the program uses what \
+             varies between them, and give it {{#seed}} for its random numbers",
+            summary::jobs(outputs.tally.total)
+        );
+    }
+    warn_of_overlap(source_length.filter(|_| measured.is_none()));
     let mut tally = outputs.tally;
     tally.add(outputs.history.tally);
     let was_told_to_end = settings.interrupt.load(Ordering::Relaxed);
@@ -179,7 +212,7 @@ fn run_batch(
             ""
         };
         say!("{cause} after {}{hint}", summary::jobs(tally.total));
-    } else if tally.total == 0 && work.source.check().is_ok() {
+    } else if tally.total + tally.changed == 0 && work.source.check().is_ok() {
         match source_length {
             Some(length @ 1..) => say!(
                 "warning: `--only` and `--shard` select none of the source's {}, so nothing ran",
@@ -192,11 +225,13 @@ fn run_batch(
     if let Some((dump, shown)) = dump.zip(options.dump_heap) {
         dump.print(shown)?;
     }
-    conclude(plan, &tally, &statistics, started);
+    let concluded = conclude(plan, &tally, &statistics, started);
     if options.stats {
         summary::print_readings(&start, &dashboard.odometer());
     }
     work.source.check()?;
+    work.source.warn_if_changed();
+    concluded?;
     let found_enough = next != Next::Continue
         && options
             .halt
@@ -210,77 +245,39 @@ fn run_batch(
     })
 }
 
-/// Behaves as the program itself, signals included.
-fn run_alone(
-    program: &Program,
+/// Prints the end of the summary. Fails if some jobs have no result.
+fn conclude(
     plan: &Plan,
-    work: &Work,
-    mut outputs: Outputs,
+    tally: &tally::Tally,
+    statistics: &Statistics,
     started: Instant,
-) -> Result<u8> {
-    let Plan { options, settings } = plan;
-    let Some(mut job) = work.jobs(options, Default::default())?.flatten().next() else {
-        say!(
-            "warning: there is only job 1, which is not selected, so nothing ran; name a source of jobs"
-        );
-        return Ok(0);
-    };
-    let (mut result, mut statistics) = (None, Statistics::default());
-    if settings.handover {
-        let (mut stdout, mut stderr) = (io::stdout(), io::stderr());
-        let streams = options.prints() && !options.tag && !options.failed_only;
-        let output = streams.then_some((&mut stdout as _, &mut stderr as _));
-        result = program.run_alone(
-            settings,
-            job,
-            Console {
-                stdin: &mut io::stdin(),
-                output,
-            },
-        )?;
-    } else {
-        // A GPU takes a job whole.
-        io::stdin()
-            .take(INPUT_LIMIT + 1)
-            .read_to_end(&mut job.stdin)
-            .context("cannot read standard input")?;
-        statistics = program.run(settings, [job], |mut group| {
-            result = group.pop();
-            Ok(())
-        })?;
+) -> Result<()> {
+    for notice in &statistics.notices {
+        say!("warning: {notice}");
     }
-    let mut result = result.context("the job gave no result")?;
-    let dump = Dump::take(&mut result);
-    let (brief, backtrace) = (Brief::of(&result, None), result.backtrace.clone());
-    outputs.accept(vec![(0, Box::new(result))])?;
-    outputs.finish(None)?;
-    if options.expect.is_some() {
-        summary::print_failures(&outputs.tally);
-    } else if let Some(failure) = brief
-        .failure()
-        .filter(|_| brief.site.is_some() && io::stderr().is_terminal())
-    {
-        // Where a shell would say "Segmentation fault".
-        say!("{}: {failure}", program.name());
-        summary::print_backtrace(&backtrace);
-    }
-    if let Some((dump, shown)) = dump.zip(options.dump_heap) {
-        dump.print(shown)?;
-    }
-    conclude(plan, &outputs.tally, &statistics, started);
-    Ok(if brief.status == 0 && outputs.tally.failed > 0 {
-        SOME_JOB_FAILED
-    } else {
-        brief.status
-    })
-}
-
-fn conclude(plan: &Plan, tally: &tally::Tally, statistics: &Statistics, started: Instant) {
-    summary::print_warnings(tally, statistics);
+    summary::print_warnings(tally);
     if plan.options.expect.is_some() {
         summary::print_score(tally);
     }
     if plan.options.stats {
-        summary::print_statistics(tally, statistics, started.elapsed());
+        summary::print_statistics(
+            tally,
+            statistics,
+            plan.settings.cores.get(),
+            started.elapsed(),
+        );
     }
+    if let Some((job, input)) = &tally.first_changed {
+        let hint = match plan.options.keeps_record() {
+            true => {
+                "put them back with their times and add `--resume`, or start again with `--overwrite`"
+            }
+            false => "run the batch again",
+        };
+        bail!(
+            "there is no result for {} whose files changed during the run, such as job {job}, \"{input}\"; {hint}",
+            summary::jobs(tally.changed)
+        );
+    }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! The options of a runner.
 
 use std::ffi::OsString;
+use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -11,7 +12,8 @@ use haliotis_runner::governor::Gear;
 use haliotis_runner::{Device, FUEL_PER_SECOND, Scheduler};
 
 use super::halt::Halt;
-use super::outputs::{LATE, RECORD};
+use super::ok_status::OkStatus;
+use super::outputs::{LATE, RECORD, beside};
 use super::placeholders::{Values, Vocabulary};
 use super::selection::{Only, Shard};
 
@@ -19,11 +21,11 @@ const AFTER_HELP: &str = "\
 With no source of jobs, the runner behaves as the program itself.
 
 In ARGs, --env, --file, --template, --save and --expect, {} or @@ is the job's input, {.} that \
-without its extension, {/} its base name, {/.} both, {#} the job's number, {name} or {1} a column \
-of the table, {shard} the shard, and {{ a brace. An INPUT that an ARG names is a file in the job; \
-otherwise it is the job's standard input.
+without its extension, {/} its base name, {/.} both, {#} the job's number, {#seed} a random \
+seed of its own, {name} or {1} a column of the table, {shard} the shard, and {{ a brace. An INPUT \
+that an ARG names is a file in the job; otherwise it is the job's standard input.
 
-Exit status: 0 if every job exited with 0, 123 if any did not, 125 if the runner failed, 2 on wrong \
+Exit status: 0 if every job succeeded, 123 if any did not, 125 if the runner failed, 2 on wrong \
 usage. --licenses prints the licence notices.";
 
 /// Runs a C program on many inputs at once, on the GPU or the CPU's cores.
@@ -73,7 +75,7 @@ pub(super) struct Options {
     /// The program's name, as it sees it
     #[arg(long, value_name = "NAME", help_heading = "Jobs")]
     pub argv0: Option<OsString>,
-    /// With the job's number, this decides its clocks, pid and entropy
+    /// With the job's number, this decides its {#seed}, clocks, pid and entropy
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Jobs")]
     pub seed: u64,
 
@@ -102,6 +104,9 @@ pub(super) struct Options {
     /// Compare each job's standard output with a file, such as {.}.out, and print a score
     #[arg(long, value_name = "PATH", help_heading = "Output")]
     pub expect: Option<OsString>,
+    /// The exit statuses that count as success, such as 0,10,20, or any [default: 0]
+    #[arg(long, value_name = "STATUSES", value_parser = OkStatus::parse, help_heading = "Output")]
+    pub ok_status: Option<OkStatus>,
     /// Print, list and put in --out-dir only the jobs that failed
     #[arg(long, help_heading = "Output")]
     pub failed_only: bool,
@@ -133,6 +138,9 @@ pub(super) struct Options {
     /// auto, cpu, cuda, cuda:N, opencl or opencl:N
     #[arg(long, default_value = "auto", value_parser = device, help_heading = "Devices")]
     pub device: Device,
+    /// Run jobs on at most N cores [default: all that the affinity mask, the cgroup and Slurm allow]
+    #[arg(short = 'j', long, alias = "jobs", value_name = "N", value_parser = cores, help_heading = "Devices")]
+    pub cores: Option<NonZero<usize>>,
     /// How a GPU fills its warps: auto, single, lockstep or pool
     #[arg(long, default_value = "auto", value_parser = scheduler, help_heading = "Devices")]
     pub scheduler: Scheduler,
@@ -220,6 +228,22 @@ impl Options {
             self.joblog.is_none() || self.joblog != self.results,
             "`--joblog` and `--results` name the same file; change one"
         );
+        let is_table = |extension: &std::ffi::OsStr| {
+            let tables = ["csv", "tsv", "xls", "xlsx", "parquet"];
+            tables
+                .iter()
+                .any(|table| extension.eq_ignore_ascii_case(table))
+        };
+        if let Some(path) = self
+            .results_file()
+            .filter(|path| path.extension().is_some_and(is_table))
+        {
+            say!(
+                "warning: `--results` writes JSON Lines, whatever the name; call it {} instead of {}",
+                path.with_extension("jsonl").display(),
+                path.display()
+            );
+        }
         let outputs: Vec<_> = self
             .output_paths()
             .iter()
@@ -290,13 +314,8 @@ impl Options {
     /// What the batch writes, apart from `--save`.
     pub(super) fn output_paths(&self) -> Vec<PathBuf> {
         let files = self.results_file().into_iter().chain(self.joblog_file());
-        let files = files.flat_map(|file| {
-            [
-                file.to_owned(),
-                file.with_added_extension(RECORD),
-                file.with_added_extension(LATE),
-            ]
-        });
+        let files =
+            files.flat_map(|file| [file.to_owned(), beside(file, RECORD), beside(file, LATE)]);
         let dyno = self
             .dyno
             .iter()
@@ -314,6 +333,11 @@ fn is_stream(path: &Path) -> bool {
         || path
             .metadata()
             .is_ok_and(|file| !file.is_file() && !file.is_dir())
+}
+
+fn cores(text: &str) -> Result<NonZero<usize>, String> {
+    text.parse()
+        .map_err(|_| "write a number of cores, from 1".to_owned())
 }
 
 fn delimiter(text: &str) -> Result<u8, String> {

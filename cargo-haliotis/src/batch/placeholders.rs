@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use haliotis_runner::JobResult;
 
+use super::replicates;
+
 /// Text with holes in it.
 #[derive(Clone, Debug)]
 pub(super) struct Template {
@@ -20,6 +22,7 @@ pub(super) struct Vocabulary {
     /// Empty without a table.
     pub columns: Vec<String>,
     pub shard: u64,
+    pub seed: u64,
     /// A lone job has no input, so `{}` can only be meant for the program.
     pub is_lone: bool,
 }
@@ -36,8 +39,13 @@ pub(super) struct Values<'a> {
 #[derive(Clone, Debug, PartialEq)]
 enum Piece {
     Text(Vec<u8>),
-    Input { folder: bool, extension: bool },
+    Input {
+        folder: bool,
+        extension: bool,
+    },
     Number,
+    /// Holds `--seed`.
+    Seed(u64),
     Cell(usize),
 }
 
@@ -106,6 +114,7 @@ impl Vocabulary {
             ("/.", _) => input(false, false),
             ("#", _) => Some(Piece::Number),
             (_, Some(column)) => Some(Piece::Cell(column)),
+            ("#seed", _) => Some(Piece::Seed(self.seed)),
             ("shard", _) => Some(Piece::Text(self.shard.to_string().into_bytes())),
             _ if self.columns.is_empty() || !could_name_a_column(&name) => None,
             _ => match name.parse::<usize>() {
@@ -113,7 +122,7 @@ impl Vocabulary {
                     Some(Piece::Cell(place - 1))
                 }
                 _ => bail!(
-                    "the table has no column {{{name}}}, as its header holds {:?}; mend the name, remove any \
+                    "the table has no column {{{name}}}, as its header holds {:?}; fix the name, remove any \
                      title above the header, or write `{{{{` for a plain brace",
                     self.columns
                 ),
@@ -135,6 +144,12 @@ impl Template {
     /// Whether the text holds the input's whole name.
     pub(super) fn names_input(&self) -> bool {
         self.pieces.contains(&WHOLE_INPUT)
+    }
+
+    pub(super) fn uses_seed(&self) -> bool {
+        self.pieces
+            .iter()
+            .any(|piece| matches!(piece, Piece::Seed(_)))
     }
 
     /// Whether the text differs between jobs.
@@ -165,6 +180,10 @@ impl Template {
                 Piece::Text(ref fixed) => text.extend_from_slice(fixed),
                 Piece::Number => {
                     text.extend_from_slice(itoa::Buffer::new().format(values.number).as_bytes())
+                }
+                Piece::Seed(seed) => {
+                    let seed = replicates::seed_of(seed, values.number);
+                    text.extend_from_slice(itoa::Buffer::new().format(seed).as_bytes())
                 }
                 Piece::Cell(column) => {
                     text.extend_from_slice(values.cells().nth(column).unwrap_or_default())

@@ -8,14 +8,14 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use haliotis_runner::{Device, Job, Settings};
 use roaring::RoaringTreemap;
 
 use super::options::Options;
-use super::placeholders::{Template, Vocabulary};
+use super::placeholders::{Template, Values, Vocabulary};
 use super::recipe::Recipe;
-use super::sources::Source;
+use super::sources::{Source, Versions};
 use super::{WRONG_USAGE, shared};
 use crate::context::Cache;
 
@@ -31,6 +31,9 @@ pub(super) struct Work {
     pub vocabulary: Vocabulary,
     pub recipe: Recipe,
     pub expect: Option<Template>,
+    /// Of the files that jobs are given, and of those that their output is compared with.
+    pub input_versions: Arc<Versions>,
+    pub expect_versions: Arc<Versions>,
 }
 
 impl Plan {
@@ -70,9 +73,14 @@ impl Plan {
         let vocabulary = Vocabulary {
             columns: source.columns().to_vec(),
             shard: options.shard().index,
+            seed: options.seed,
             is_lone: self.is_lone(),
         };
         let recipe = Recipe::new(options, &source, &vocabulary)?;
+        let last = source
+            .length()
+            .map_or(0, |length| length.min(options.only().last()));
+        recipe.check_seed(last).map_err(|reason| anyhow!(reason))?;
         let expect = options
             .expect
             .as_ref()
@@ -83,7 +91,7 @@ impl Plan {
         if source.has_files() && source.stream.is_none() && !companions.is_empty() {
             source.drop_companions(&companions)?;
         }
-        if !vocabulary.columns.is_empty() && !recipe.uses_entry() {
+        if !vocabulary.columns.is_empty() && !recipe.texts().any(Template::varies) {
             say!(
                 "warning: no job is given anything from the table; name its columns, as in {{{}}}, in an ARG or a `--template`",
                 vocabulary.columns[0]
@@ -94,24 +102,48 @@ impl Plan {
             vocabulary,
             recipe,
             expect,
+            input_versions: Arc::default(),
+            expect_versions: Arc::default(),
         })
     }
 }
 
 impl Work {
+    /// From now on, a job whose files change gets no result. The source must have its final form.
+    pub(super) fn note_versions(&mut self, options: &Options) -> Result<()> {
+        let mut inputs: Vec<_> = self.recipe.own_paths().cloned().collect();
+        if self.source.has_files() {
+            inputs.push(self.vocabulary.parse(b"{}")?);
+        }
+        let expected = self.expect.iter().cloned().collect();
+        self.input_versions = Arc::new(Versions::of(inputs, &self.source, options)?);
+        self.expect_versions = Arc::new(Versions::of(expected, &self.source, options)?);
+        Ok(())
+    }
+
     /// The jobs that the options select, but for those that are `done`, in groups.
     pub(super) fn jobs(
         &self,
         options: &Options,
         done: RoaringTreemap,
     ) -> Result<impl Iterator<Item = impl Iterator<Item = Job> + Send + use<>> + Send + use<>> {
-        let (shard, shared) = (options.shard(), Arc::new((self.recipe.clone(), done)));
+        let shard = options.shard();
+        let shared = Arc::new((self.recipe.clone(), self.input_versions.clone(), done));
         Ok(self.source.groups(&options.only())?.map(move |group| {
             let shared = shared.clone();
             group.filter_map(move |entry| {
-                let (recipe, done) = &*shared;
+                let (recipe, versions, done) = &*shared;
                 let is_wanted = shard.holds(entry.number) && !done.contains(entry.number);
-                is_wanted.then(|| recipe.job(entry))
+                let mut job = is_wanted.then(|| recipe.job(entry))?;
+                let values = Values {
+                    number: job.number,
+                    input: &job.label,
+                    row: &job.note,
+                };
+                if versions.have_changed(values) {
+                    job.unreadable = Some("its files changed during the run".to_owned());
+                }
+                Some(job)
             })
         }))
     }
@@ -122,6 +154,12 @@ fn settings(options: &Options) -> Result<Settings> {
     settings.device = options.device;
     settings.scheduler = options.scheduler;
     settings.handover = !options.no_handover;
+    let from_slurm = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"]
+        .iter()
+        .find_map(|name| std::env::var(name).ok()?.parse().ok());
+    if let Some(cores) = options.cores.or(from_slurm) {
+        settings.cores = settings.cores.min(cores);
+    }
     settings.limits.memory = options.memory;
     settings.limits.stack = options.stack;
     settings.limits.output = options.max_output;

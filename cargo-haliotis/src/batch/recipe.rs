@@ -8,6 +8,7 @@ use haliotis_runner::{File, Job};
 
 use super::options::Options;
 use super::placeholders::{Template, Values, Vocabulary};
+use super::replicates::SEEDS;
 use super::shared;
 use super::sources::{Entry, Source, files};
 
@@ -80,17 +81,31 @@ impl Recipe {
         })
     }
 
-    /// Whether anything that a job gets comes from its entry.
-    pub(super) fn uses_entry(&self) -> bool {
+    /// All the text that is filled in for a job.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &Template> {
         let pairs = self
             .templates
             .iter()
             .chain(&self.own_files)
             .flat_map(|(name, content)| [name, content]);
-        pairs
-            .chain(&self.arguments)
-            .chain(&self.environment)
-            .any(Template::varies)
+        pairs.chain(&self.arguments).chain(&self.environment)
+    }
+
+    /// Fails for a job whose `{#seed}` would be that of an earlier one.
+    pub(super) fn check_seed(&self, job: u64) -> Result<(), String> {
+        if job > SEEDS && self.texts().any(Template::uses_seed) {
+            return Err(format!(
+                "{{#seed}} has values for {SEEDS} jobs only; run several batches, each with its own `--seed`"
+            ));
+        }
+        Ok(())
+    }
+
+    /// The names of the files that only this job sees.
+    pub(super) fn own_names(&self, job: Values) -> impl Iterator<Item = Vec<u8>> {
+        let files = self.templates.iter().chain(&self.own_files);
+        let input = (self.input == Input::FileByName).then(|| job.input.to_vec());
+        files.map(move |(name, _)| name.fill(job)).chain(input)
     }
 
     /// Adds what tells whether the files that jobs are given have changed.
@@ -114,6 +129,7 @@ impl Recipe {
     }
 
     fn fill(&self, job: &mut Job, entry: &Entry) -> Result<(), String> {
+        self.check_seed(entry.number)?;
         let values = entry.values();
         let fill = |templates: &[Template]| {
             templates

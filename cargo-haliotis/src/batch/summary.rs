@@ -32,8 +32,7 @@ pub(super) fn rounded(value: f64) -> String {
 }
 
 pub(super) fn print_failures(tally: &Tally) {
-    let mut failures: Vec<_> = tally.failures.iter().collect();
-    failures.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
+    let groups = tally.failures.groups();
     if tally.failed > 0 {
         say!(
             "{} of {} failed:",
@@ -41,34 +40,45 @@ pub(super) fn print_failures(tally: &Tally) {
             jobs(tally.total)
         );
     }
-    for (kind, (count, example)) in failures.iter().take(KINDS_SHOWN) {
-        let count = HumanCount(*count).to_string();
+    for group in groups.iter().take(KINDS_SHOWN) {
+        let count = HumanCount(group.count).to_string();
         say!(
-            "{count:>9}  {kind}; the smallest is job {}, \"{}\"",
-            example.job,
-            example.input
+            "{count:>9}  {}; the smallest is job {}, \"{}\"",
+            group.title,
+            group.job,
+            group.input
         );
-        if let Some(remark) = &example.remark {
+        if let Some(remark) = &group.remark {
             say!("{:11}{remark}", "");
         }
         if tally.failed == 1 {
-            print_backtrace(&example.backtrace);
+            print_backtrace(&group.backtrace);
+        } else if !group.callers.is_empty() {
+            let callers: Vec<_> = group.callers.iter().map(Frame::to_string).collect();
+            say!("{:11}called from {}", "", callers.join(", from "));
         }
+        print_limit(group.limit);
     }
-    if failures.len() > KINDS_SHOWN {
+    if groups.len() > KINDS_SHOWN {
         say!(
             "and {} more kinds of failure; `--results` lists every job",
-            failures.len() - KINDS_SHOWN
+            groups.len() - KINDS_SHOWN
         );
     }
-    if let Some((_, (_, example))) = failures
+    if let Some(group) = groups
         .iter()
-        .find(|(_, (_, example))| tally.failed > 1 && !example.backtrace.is_empty())
+        .find(|group| tally.failed > 1 && !group.backtrace.is_empty())
     {
         say!(
             "hint: `--only {}`, in place of any option that writes files, runs that job alone and prints its backtrace; `--dump-heap` adds its heap",
-            example.job
+            group.job
         );
+    }
+}
+
+pub(super) fn print_limit(option: Option<&str>) {
+    if let Some(option) = option {
+        say!("{:11}`{option}` raises the limit", "");
     }
 }
 
@@ -78,7 +88,7 @@ pub(super) fn print_backtrace(frames: &[Frame]) {
     }
 }
 
-/// A job scores if its output was as expected and it exited with 0.
+/// A job scores if its output was as expected and its exit status counts as success.
 pub(super) fn print_score(tally: &Tally) {
     let passed = tally.total - tally.failed;
     // Rounding down keeps a batch with any failure below 100%.
@@ -97,21 +107,30 @@ pub(super) fn print_score(tally: &Tally) {
     );
 }
 
-pub(super) fn print_warnings(tally: &Tally, statistics: &Statistics) {
-    for notice in &statistics.notices {
-        say!("warning: {notice}");
-    }
+pub(super) fn print_warnings(tally: &Tally) {
     for (what, (count, hint)) in &tally.warnings {
         say!("warning: {} {what}; {hint}", jobs(*count));
     }
+    if let Some((_, hint)) = &tally.unseen_file {
+        say!("hint: {hint}");
+    }
 }
 
-pub(super) fn print_statistics(tally: &Tally, statistics: &Statistics, elapsed: Duration) {
+pub(super) fn print_statistics(
+    tally: &Tally,
+    statistics: &Statistics,
+    cores: usize,
+    elapsed: Duration,
+) {
     let (total, seconds) = (tally.devices.values().sum::<u64>(), elapsed.as_secs_f64());
     let rate = HumanCount((total as f64 / seconds) as u64);
     say!(
         "{} jobs in {seconds:.3} s: {rate} jobs per second",
         HumanCount(total)
+    );
+    say!(
+        "at most {cores} core{} in use",
+        if cores == 1 { "" } else { "s" }
     );
     for (device, count) in &tally.devices {
         say!("{device}: {} results", HumanCount(*count));

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use haliotis_runner::{Frame, JobResult, Processor};
+use haliotis_runner::{JobResult, Processor};
 
-use super::outputs::Brief;
+use super::failures::{Failures, shortened};
+use super::ok_status::OkStatus;
+use super::outputs::{Brief, readable};
 
-/// How many characters of a name or of a message are kept.
-const WIDTH: usize = 100;
+/// How much of a job's standard error is searched for its last line.
+const LAST_LINE: usize = 64 << 10;
 
 #[derive(Default)]
 pub(super) struct Tally {
@@ -16,19 +18,14 @@ pub(super) struct Tally {
     /// The jobs that failed, and whose output was not as expected.
     pub mismatched: u64,
     pub devices: BTreeMap<Processor, u64>,
-    /// For each kind of failure, how many jobs had it, and the one with the smallest input.
-    pub failures: BTreeMap<String, (u64, Example)>,
+    pub failures: Failures,
     /// What some jobs did, how many, and a hint.
     pub warnings: BTreeMap<&'static str, (u64, String)>,
-}
-
-pub(super) struct Example {
-    input_size: u64,
-    pub job: u64,
-    pub input: String,
-    /// The first difference, or the last line of standard error.
-    pub remark: Option<String>,
-    pub backtrace: Vec<Frame>,
+    /// A job that may have looked for a file of the host's, and a hint.
+    pub unseen_file: Option<(u64, String)>,
+    /// The jobs that have no result because their files changed, and the first one's number and input.
+    pub changed: u64,
+    pub first_changed: Option<(u64, String)>,
 }
 
 impl Tally {
@@ -37,39 +34,47 @@ impl Tally {
         *self.devices.entry(result.device).or_default() += 1;
     }
 
-    /// A job of an earlier run has no `result`.
-    pub(super) fn count_if_failed(&mut self, brief: &Brief, result: Option<&JobResult>) {
-        let Some(kind) = brief.failure() else { return };
+    /// Returns whether the job failed. One of an earlier run comes without its `stderr`.
+    pub(super) fn count_if_failed(
+        &mut self,
+        brief: &Brief,
+        ok_status: &OkStatus,
+        stderr: &[u8],
+    ) -> bool {
+        let Some(what) = brief.failure(ok_status) else {
+            return false;
+        };
         self.failed += 1;
         self.mismatched += u64::from(brief.passed == Some(false));
-        let last_words = result.and_then(|result| {
-            result
-                .stderr
-                .trim_ascii_end()
-                .rsplit(|&byte| byte == b'\n')
-                .next()
-        });
-        let last_words = last_words
-            .filter(|words| !words.is_empty())
-            .map(|words| shortened(&String::from_utf8_lossy(words)));
-        let remark = match (brief.status, &brief.difference) {
-            (0, Some(wrong)) => Some(format!(
+        let remark = match &brief.difference {
+            _ if !brief.exited_well(ok_status) => {
+                let tail = &stderr[stderr.len().saturating_sub(LAST_LINE)..];
+                let line = tail.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();
+                line.filter(|line| !line.is_empty())
+                    .map(|line| shortened(&String::from_utf8_lossy(line)))
+            }
+            Some(wrong) => Some(format!(
                 "line {} is {:?}, not {:?}",
                 wrong.line, wrong.found, wrong.expected
             )),
-            (0, None) => brief.expect_error.clone(),
-            _ => last_words,
+            None => brief.expect_error.clone(),
         };
-        let example = Example {
-            input_size: brief.input_size,
-            job: brief.job,
-            input: shortened(&brief.input),
-            remark,
-            backtrace: result
-                .map(|result| result.backtrace.clone())
-                .unwrap_or_default(),
-        };
-        self.add_failures(kind, 1, example);
+        self.failures.insert(what, brief, remark.as_deref());
+        true
+    }
+
+    pub(super) fn count_out_of_memory(&mut self) {
+        self.warn("had an allocation fail at the memory limit", || {
+            "`--memory` raises it".to_owned()
+        });
+    }
+
+    pub(super) fn count_changed(&mut self, result: &JobResult) {
+        self.changed += 1;
+        keep_first(
+            &mut self.first_changed,
+            Some((result.number, shortened(&readable(&result.label)))),
+        );
     }
 
     pub(super) fn warn(&mut self, what: &'static str, hint: impl FnOnce() -> String) {
@@ -80,33 +85,20 @@ impl Tally {
         self.total += other.total;
         self.failed += other.failed;
         self.mismatched += other.mismatched;
+        self.changed += other.changed;
+        keep_first(&mut self.first_changed, other.first_changed);
+        keep_first(&mut self.unseen_file, other.unseen_file);
         for (device, count) in other.devices {
             *self.devices.entry(device).or_default() += count;
         }
-        for (kind, (count, example)) in other.failures {
-            self.add_failures(kind, count, example);
-        }
+        self.failures.add(other.failures);
         for (what, (count, hint)) in other.warnings {
             self.warnings.entry(what).or_insert((0, hint)).0 += count;
         }
     }
-
-    fn add_failures(&mut self, kind: String, count: u64, example: Example) {
-        let Some((total, smallest)) = self.failures.get_mut(&kind) else {
-            self.failures.insert(kind, (count, example));
-            return;
-        };
-        *total += count;
-        if (example.input_size, example.job) < (smallest.input_size, smallest.job) {
-            *smallest = example;
-        }
-    }
 }
 
-/// Text from a job must not send commands to the user's terminal.
-fn shortened(text: &str) -> String {
-    text.chars()
-        .take(WIDTH)
-        .map(|letter| if letter.is_control() { '?' } else { letter })
-        .collect()
+/// Keeps what is said of the job with the lower number.
+fn keep_first(kept: &mut Option<(u64, String)>, other: Option<(u64, String)>) {
+    *kept = kept.take().into_iter().chain(other).min();
 }

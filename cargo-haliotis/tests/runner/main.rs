@@ -1,7 +1,10 @@
 //! Uses a runner as a person would, each test in a folder of its own.
 
+mod changes;
+mod failures;
 mod governor;
 mod heaps;
+mod large;
 mod outcomes;
 mod outputs;
 #[allow(dead_code)]
@@ -9,8 +12,10 @@ mod outputs;
 mod place;
 mod process;
 mod recipes;
+mod replicates;
 mod resuming;
 mod shards;
 mod sources;
+mod statuses;
 mod support;
 mod tables;

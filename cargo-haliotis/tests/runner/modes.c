@@ -1,11 +1,13 @@
 /* The guest of the runner's tests. Its first argument chooses what it does.
  *
- *     cat                  copies standard input
- *     echo ARG...          prints each argument in brackets
- *     surroundings         prints its name, its environment and the time
- *     show FILE...         prints the files
- *     write FILE TEXT...   writes each text to the file before it
- *     act                  does what the first word of standard input says */
+ *     cat                      copies standard input
+ *     size                     counts the bytes of standard input
+ *     echo ARG...              prints each argument in brackets
+ *     surroundings             prints its name, its environment and the time
+ *     show FILE...             prints the files
+ *     write FILE TEXT...       writes each text to the file before it
+ *     block SIZE BYTE [FILE]   writes the byte so many times, to the file or to stdout
+ *     act                      does what the first word of standard input says */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,6 +90,20 @@ int main(int argc, char **argv, char **environment) {
         return act();
     if (!strcmp(argv[1], "cat"))
         copy(stdin);
+    if (!strcmp(argv[1], "size")) {
+        static char buffer[1 << 16];
+        long size = 0;
+        for (long count; (count = read(0, buffer, sizeof buffer)) > 0;)
+            size += count;
+        printf("%ld\n", size);
+    }
+    if (!strcmp(argv[1], "block")) {
+        static char page[4096];
+        FILE *file = argc > 4 ? fopen(argv[4], "w") : stdout;
+        memset(page, atoi(argv[3]), sizeof page);
+        for (long left = atol(argv[2]); left > 0; left -= sizeof page)
+            fwrite(page, 1, left < sizeof page ? left : sizeof page, file);
+    }
     if (!strcmp(argv[1], "echo")) {
         for (int i = 2; i < argc; i++)
             printf("[%s]", argv[i]);

@@ -13,7 +13,7 @@ fn a_lone_job_is_the_program_itself() {
     let ran = place
         .shell(r#"echo segfault | "$RUNNER" -- act"#)
         .exits(139);
-    assert_eq!(ran.stderr, "");
+    ran.says("modes: segfault in crash at ").says("#2 main at ");
     assert_eq!(place.run("-- echo {} -v {#}").stdout, "[{}][-v][1]\n");
     place
         .shell(r#"echo exit 7 | "$RUNNER" --results r -- act"#)
@@ -68,6 +68,62 @@ fn a_damaged_or_newer_bundle_is_refused() {
     place.write("newer", bundle);
     place.tool("exec cut").exits(125).says("damaged");
     place.tool("exec newer").exits(125).says("upgrade");
+}
+
+#[test]
+fn a_runner_that_was_cut_short_says_so() {
+    let place = Place::with(&[]);
+    let runner = std::fs::read(&*MODES).unwrap();
+    let bundle = std::fs::read(MODES.with_extension("bundle")).unwrap();
+    let start = memchr::memmem::find(&runner, &bundle[..64]).unwrap();
+    for size in [
+        start - 8,
+        start + 100,
+        start + bundle.len() / 2,
+        runner.len() - 1,
+    ] {
+        let script = format!(r#"head -c {size} "$RUNNER" >cut; chmod +x cut; ./cut -- echo"#);
+        place.shell(&script).exits(125).says("cut short");
+    }
+}
+
+/// A debugger opens the code by the loader's path, and would hang on a descriptor of its own.
+#[test]
+fn the_programs_code_is_loaded_by_a_path_that_other_processes_can_open() {
+    let said = Place::with(&[]).shell(r#"echo $$; LD_DEBUG=files exec "$RUNNER" -- cat"#);
+    let path = format!("file=/proc/{}/fd/", said.stdout.trim());
+    said.exits(0).says(&path);
+}
+
+#[test]
+fn the_cores_are_the_fewest_that_anything_allows() {
+    let place = Place::with(&[]);
+    let cores = |before: &str, option: &str| {
+        let script =
+            format!(r#"unset ${{!SLURM_@}}; {before} "$RUNNER" --count 1 --stats {option} -- cat"#);
+        let said = place.shell(&script).exits(0).stderr;
+        let words = said.split_once("at most ").unwrap().1;
+        words.split(' ').next().unwrap().parse::<usize>().unwrap()
+    };
+    let all = std::thread::available_parallelism().unwrap().get();
+    assert_eq!(
+        [
+            cores("", ""),
+            cores("", "-j 9999"),
+            cores("SLURM_CPUS_PER_TASK=1", "-j 9999")
+        ],
+        [all; 3]
+    );
+    let one_core = "taskset -c $(awk '/Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)";
+    assert_eq!(
+        [
+            cores("", "-j1"),
+            cores("SLURM_CPUS_ON_NODE=1", ""),
+            cores(one_core, "")
+        ],
+        [1; 3]
+    );
+    place.run("-j 0").exits(2).says("from 1");
 }
 
 #[test]

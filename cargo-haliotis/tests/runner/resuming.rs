@@ -52,7 +52,7 @@ fn kills_and_signals_lose_and_repeat_nothing() {
 }
 
 #[test]
-fn a_torn_line_a_gap_and_a_late_result_are_mended() {
+fn a_torn_line_a_gap_and_a_late_result_are_repaired() {
     let place = place();
     let line = "--lines jobs --only 1-9 --results r --resume -- act";
     place.run(line).exits(123);
@@ -69,6 +69,46 @@ fn a_torn_line_a_gap_and_a_late_result_are_mended() {
     place.run(line).exits(123).says("resuming after 5 jobs");
     assert_eq!(place.read("r"), whole);
     assert!(!place.path("r.late").exists());
+}
+
+#[test]
+fn outputs_that_have_gone_or_been_cut_are_made_again() {
+    for (options, damage) in [
+        ("--save stdout=s/{#} --joblog log -- act", "rm s/2; : >s/5"),
+        (
+            "--save stdout=s/{#} --save stderr=e/{#} --results r -- act",
+            "rm s/1 e/9",
+        ),
+        ("--out-dir d -- act", "rm -r d/8 d/3/stderr"),
+        (
+            "--out-dir d --results r -- write f {} g/../h {}",
+            "rm -r d/1/files d/2/files/f",
+        ),
+        // Released runners did not record what each job kept.
+        (
+            "--out-dir d --save stdout=s/{#} -- act",
+            "sed -i /kept/d d/.resume; rm s/2 d/8/status",
+        ),
+    ] {
+        let place = place();
+        let line = format!("--lines jobs --only 1-9 --resume {options}");
+        let (status, whole) = (place.run(&line).status, outputs(&place));
+        place.shell(damage).exits(0);
+        place.run(&line).exits(status).says("running 2 jobs again");
+        assert_eq!(outputs(&place), whole, "{options}");
+        place
+            .run(&line)
+            .exits(status)
+            .says("after 9 jobs")
+            .never_says("again");
+    }
+    let place = Place::with(&[]);
+    for _ in 0..2 {
+        place
+            .run("--count 2 --save f1=s/{} --resume -- write f{} x")
+            .exits(0)
+            .never_says("again");
+    }
 }
 
 #[test]

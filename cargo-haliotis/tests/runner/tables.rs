@@ -65,7 +65,54 @@ fn cells_that_c_would_misread_draw_one_warning() {
     echo("name,size\na,50%\n")
         .exits(0)
         .says("does not read as one number");
+    echo("name,size\na,\u{ff15}\n").exits(0).says("full-width");
     echo("name,size\na, 1\n").exits(0).says("spaces around");
+}
+
+#[test]
+fn a_row_of_units_or_totals_is_warned_of() {
+    for (rows, warning) in [
+        (",m/s\na,1\nb,2.5\n", "row 1 of 3 looks like a row of units"),
+        (
+            "text,[kg]\na,\"1,5\"\n",
+            "row 1 of 2 looks like a row of units",
+        ),
+        (
+            "a,1\nb,5\nGrand total:,6\nc,2\n",
+            "row 3 of 4 looks like a row of totals",
+        ),
+        ("a,1\nb,5\n,6\n", "row 3 of 3 looks like a row of totals"),
+        (
+            "a,1\nb,5\nc,2\n\u{5408}\u{8a08},8\n",
+            "row 4 of 4 looks like a row of totals",
+        ),
+        (
+            "a,1\nb,5\nAverage,3\n",
+            "row 3 of 3 looks like a row of totals",
+        ),
+    ] {
+        echo(format!("name,size\n{rows}")).exits(0).says(warning);
+    }
+    for rows in [
+        "a,1\nb,2\nc,3\n",
+        "min,1\nmax,5\nmean,7\n",
+        "a,small\nb,large\nc,2\n",
+        "a,0\nb,0\nc,0\nd,0\n",
+    ] {
+        assert_eq!(echo(format!("name,size\n{rows}")).stderr, "", "{rows}");
+    }
+}
+
+#[test]
+fn results_with_the_name_of_a_table_are_warned_of() {
+    let place = Place::with(&[]);
+    place
+        .run("--count 1 --results x.CSV -- cat")
+        .exits(0)
+        .says("JSON Lines");
+    place
+        .run("--count 1 --results x.jsonl -- cat")
+        .never_says("JSON Lines");
 }
 
 #[test]

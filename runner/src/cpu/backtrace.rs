@@ -11,9 +11,38 @@ const DEPTH: usize = 32;
 /// What `prep` writes beside `main` to call it.
 const ENTRY: &str = "__hal_main";
 
+/// A frame whose names are still numbers in the bundle's table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Location {
+    /// The function's name and its file's.
+    pub function: (u32, u32),
+    pub line: u32,
+}
+
+impl Location {
+    pub(super) fn frame(self, bundle: &Bundle) -> Option<Frame> {
+        let name = |number: u32| bundle.names.get(number as usize).cloned();
+        Some(Frame {
+            function: name(self.function.0).filter(|name| name != ENTRY)?,
+            file: name(self.function.1)?,
+            line: self.line,
+        })
+    }
+}
+
 pub(super) fn of(context: &hal_cpu_context, memory: &Memory, bundle: &Bundle) -> Vec<Frame> {
+    let frames = locations(context, memory, bundle).filter_map(|location| location.frame(bundle));
+    frames.take(DEPTH).collect()
+}
+
+/// The frames outside the C library, innermost first.
+pub(super) fn locations(
+    context: &hal_cpu_context,
+    memory: &Memory,
+    bundle: &Bundle,
+) -> impl Iterator<Item = Location> {
     let mut frame = context.frame;
-    let mut arrive_at = |point: Option<u32>| {
+    let mut arrive_at = move |point: Option<u32>| {
         // Slot 0 of every frame but the first holds its return point.
         let point =
             point.or_else(|| (frame < memory.control_top).then(|| memory.slot(frame) as u32))?;
@@ -28,19 +57,16 @@ pub(super) fn of(context: &hal_cpu_context, memory: &Memory, bundle: &Bundle) ->
     };
     let calls = innermost
         .into_iter()
-        .chain(std::iter::from_fn(|| arrive_at(None)));
-    let site = |number: u32| bundle.sites.get(number as usize);
-    let sites = calls
-        .flat_map(|call| std::iter::successors(site(call), move |inlined| site(inlined.caller?)));
-    let name = |number: u32| bundle.names.get(number as usize).cloned();
-    let frames = sites.filter_map(|site| {
+        .chain(std::iter::from_fn(move || arrive_at(None)));
+    let site = move |number: u32| bundle.sites.get(number as usize);
+    let sites = calls.flat_map(move |call| {
+        std::iter::successors(site(call), move |inlined| site(inlined.caller?))
+    });
+    sites.filter_map(|site| {
         let (file, line) = site.position?;
-        Some(Frame {
-            function: name(site.function)?,
-            file: name(file)?,
+        Some(Location {
+            function: (site.function, file),
             line,
         })
-    });
-    let frames = frames.filter(|frame| frame.function != ENTRY);
-    frames.take(DEPTH).collect()
+    })
 }

@@ -46,12 +46,13 @@ impl HostCode {
             .create("haliotis")
             .map_err(io::Error::other)?;
         file.as_file().write_all(code)?;
+        // A debugger opens the library by the same path, and to it `/proc/self` is the debugger.
+        let path = std::fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string());
         // SAFETY: The bundle's checksum held, so this is the object that the build linked. It has
         // no initialisers, and its functions have these types. They are only called while the
         // library, which is stored beside them, is loaded.
         unsafe {
-            let library = libloading::Library::new(format!("/proc/self/fd/{}", file.as_raw_fd()))
-                .map_err(io::Error::other)?;
+            let library = libloading::Library::new(&path).map_err(io::Error::other)?;
             Ok(Self {
                 start: *library.get("hal_cpu_start").map_err(io::Error::other)?,
                 adopt: *library.get("hal_cpu_adopt").map_err(io::Error::other)?,

@@ -1,13 +1,13 @@
 //! Runs one job after another in the same memory, a time slice at a time.
 
 use super::memory::Memory;
-use super::{Console, backtrace};
+use super::{Console, backtrace, endless};
 use crate::abi::{self, hal_cpu_context};
 use crate::batch::Batch;
 use crate::job::Task;
 use crate::migrant::Migrant;
 use crate::result::Output;
-use crate::{Error, INPUT_LIMIT, JobResult, Processor};
+use crate::{Error, Frame, INPUT_LIMIT, Job, JobResult, Processor};
 use std::io;
 
 /// The fuel of one time slice: about 10 ms.
@@ -28,8 +28,13 @@ struct Running<'a> {
     output: Output,
     console: Option<Console<'a>>,
     input_complete: bool,
+    /// How much has been read from the console.
+    console_size: u64,
+    is_input_too_large: bool,
     /// The first failure of the console.
     failure: Option<Error>,
+    /// Set once what the job writes is no part of its result.
+    discards_output: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -43,12 +48,13 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// Runs a job to its end, unless `go_on`, which is asked between slices, says no.
+    /// Runs a job to its end, unless `go_on` says no. That is asked between slices, and is told how
+    /// much output the job has so far.
     pub(super) fn run(
         &mut self,
         task: Task,
         console: Option<Console>,
-        mut go_on: impl FnMut() -> bool,
+        mut go_on: impl FnMut(u64) -> bool,
     ) -> Result<Option<JobResult>, Error> {
         let Batch {
             program,
@@ -77,7 +83,10 @@ impl<'a> Machine<'a> {
             output: Output::new(limits.output),
             console,
             input_complete,
+            console_size: 0,
+            is_input_too_large: false,
             failure: None,
+            discards_output: false,
         };
         running.publish_input();
         // SAFETY: The context describes memory, regions and a log that outlive the job, and that
@@ -101,18 +110,13 @@ impl<'a> Machine<'a> {
             if job.outcome == 0 && job.fuel > limits.fuel {
                 job.outcome = abi::HAL_OUTCOME_OUT_OF_FUEL;
             }
-            if job.outcome != 0 || running.failure.is_some() || !go_on() {
+            let has_failed = running.failure.is_some() || running.is_input_too_large;
+            if job.outcome != 0 || has_failed || !go_on(job.output_size) {
                 break job.outcome != 0;
             }
         };
 
-        let Running {
-            context,
-            task,
-            output,
-            failure,
-            ..
-        } = running;
+        let context = &running.context;
         let abi::hal_job {
             fuel,
             outcome,
@@ -130,17 +134,66 @@ impl<'a> Machine<'a> {
             stack_low: context.stack_low,
             ..Default::default()
         };
-        let mut result = JobResult::new(task, shared, &report, output, Processor::Cpu);
-        if outcome != abi::HAL_OUTCOME_EXIT {
-            result.backtrace = backtrace::of(&context, &self.memory, &program.bundle);
-        }
-        result.heap = settings
+        let backtrace = match outcome {
+            abi::HAL_OUTCOME_EXIT => Vec::new(),
+            _ => backtrace::of(context, &self.memory, &program.bundle),
+        };
+        let heap = settings
             .keeps_heaps
             .then(|| Box::new(self.memory.heap(heap_end)));
+        let loop_frames = match outcome {
+            abi::HAL_OUTCOME_OUT_OF_FUEL if running.console.is_none() => {
+                self.find_loop(&mut running)
+            }
+            _ => Vec::new(),
+        };
         self.memory
-            .reset(context.stack_low, heap_end)
+            .reset(running.context.stack_low, running.context.job.heap_end)
             .map_err(no_memory)?;
-        failure.map_or(Ok(finished.then_some(result)), Err)
+        let Running { task, output, .. } = running;
+        if let Some(error) = running.failure {
+            return Err(error);
+        }
+        if running.is_input_too_large {
+            let mut job = Job::new(task.number);
+            (job.label, job.note) = (task.label, task.note);
+            let reason = "cannot read standard input: it is larger than the limit of 1 GiB";
+            return Ok(Some(JobResult::unreadable(job, reason.to_owned())));
+        }
+        Ok(finished.then(|| JobResult {
+            backtrace,
+            loop_frames,
+            heap,
+            ..JobResult::new(task, shared, &report, output, Processor::Cpu)
+        }))
+    }
+
+    /// Runs a job a little beyond its fuel, to see which loop it is in.
+    fn find_loop(&self, running: &mut Running) -> Vec<Frame> {
+        let Batch {
+            program, settings, ..
+        } = self.batch;
+        let sample = |running: &Running| {
+            endless::sample(backtrace::locations(
+                &running.context,
+                &self.memory,
+                &program.bundle,
+            ))
+        };
+        let mut samples = vec![sample(running)];
+        (running.context.job.outcome, running.discards_output) = (0, true);
+        for budget in endless::intervals(settings.limits.fuel) {
+            // SAFETY: As in `run`. The job stopped between two slices, so it can go on.
+            unsafe { (program.host_code.resume)((&raw mut *running).cast(), budget) };
+            if running.context.job.outcome != 0 {
+                break;
+            }
+            samples.push(sample(running));
+        }
+        let lines = endless::loop_of(samples).into_iter();
+        lines
+            .filter_map(|line| line.frame(&program.bundle))
+            .collect()
     }
 }
 
@@ -163,6 +216,9 @@ impl Running<'_> {
 
     fn drain_log(&mut self) {
         let count = std::mem::take(&mut self.context.job.log_count);
+        if self.discards_output {
+            return;
+        }
         // SAFETY: The log belongs to the machine, and the guest has filled this many entries.
         let log = unsafe {
             std::slice::from_raw_parts(self.context.job.log as *const u64, count as usize)
@@ -196,10 +252,13 @@ impl Running<'_> {
                 break;
             };
             let mut chunk = vec![0; 1 << 16];
-            let read = match self.task.input.size as u64 > INPUT_LIMIT {
-                true => Err(io::Error::other("it is larger than the limit of 1 GiB")),
-                false => console.stdin.read(&mut chunk),
-            };
+            let read = console.stdin.read(&mut chunk).and_then(|count| {
+                self.console_size += count as u64;
+                match self.console_size > INPUT_LIMIT {
+                    true => Err(io::ErrorKind::FileTooLarge.into()),
+                    false => Ok(count),
+                }
+            });
             match read {
                 Ok(count) => {
                     self.task.input.append(&chunk[..count]);
@@ -207,9 +266,15 @@ impl Running<'_> {
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {
-                    self.failure
-                        .get_or_insert(Error::while_trying_to("read standard input")(error));
-                    self.input_complete = true;
+                    // The job now sees an end that the input does not have.
+                    (self.input_complete, self.discards_output) = (true, true);
+                    match error.kind() {
+                        io::ErrorKind::FileTooLarge => self.is_input_too_large = true,
+                        _ => {
+                            self.failure =
+                                Some(Error::while_trying_to("read standard input")(error))
+                        }
+                    }
                 }
             }
             self.publish_input();

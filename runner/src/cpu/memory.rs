@@ -54,7 +54,7 @@ impl<'a> Memory<'a> {
 
     /// Writes bytes at this distance from `HAL_STACK_TOP`.
     pub(super) fn write(&mut self, address: i32, bytes: &[u8]) {
-        let start = self.top.strict_add_signed(address as isize);
+        let start = self.top.wrapping_add_signed(address as isize);
         self.bytes[start..][..bytes.len()].copy_from_slice(bytes);
     }
 

@@ -10,7 +10,7 @@ use crate::batch::sources::files;
 /// How much of a long line is kept on each side of its first wrong byte.
 const CONTEXT: usize = 100;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(in crate::batch) struct Comparison {
     pub difference: Option<Difference>,
     /// Why the expected output could not be read.

@@ -6,11 +6,19 @@ use std::path::{Component, Path, PathBuf};
 
 use haliotis_runner::JobResult;
 
+use super::lost::Kept;
 use super::writing;
 use crate::batch::sources::files;
 
+/// The files that every job's folder has.
+pub(super) const PARTS: [&str; 3] = ["stdout", "stderr", "status"];
+
 /// Returns the names of the job's files that the host has no place for.
-pub(super) fn write<'a>(root: &Path, result: &'a JobResult) -> io::Result<Vec<&'a [u8]>> {
+pub(super) fn write<'a>(
+    root: &Path,
+    result: &'a JobResult,
+    kept: &mut Kept,
+) -> io::Result<Vec<&'a [u8]>> {
     let folder = root.join(result.number.to_string());
     match fs::create_dir(&folder) {
         // A run that was cut short got this far.
@@ -20,11 +28,12 @@ pub(super) fn write<'a>(root: &Path, result: &'a JobResult) -> io::Result<Vec<&'
         made => made,
     }
     .map_err(writing(&folder))?;
-    let write = |name: &str, content: &[u8]| {
+    let write = |name: &str, content: &[u8], kept: &mut Kept| {
+        kept.add(content.len() as u64);
         fs::write(folder.join(name), content).map_err(writing(&folder.join(name)))
     };
-    write("stdout", &result.stdout)?;
-    write("stderr", &result.stderr)?;
+    write("stdout", &result.stdout, kept)?;
+    write("stderr", &result.stderr, kept)?;
     let mut misfits = Vec::new();
     for absolute in [false, true] {
         for (name, content) in result
@@ -41,11 +50,12 @@ pub(super) fn write<'a>(root: &Path, result: &'a JobResult) -> io::Result<Vec<&'
                 .and_then(|()| File::create_new(&path)?.write_all(content));
             match written {
                 Err(error) if is_the_names_fault(&error) => misfits.push(name.as_slice()),
-                written => written.map_err(writing(&path))?,
+                Err(error) => return Err(writing(&path)(error)),
+                Ok(()) => kept.add(content.len() as u64),
             }
         }
     }
-    write("status", format!("{}\n", result.status).as_bytes())?;
+    write("status", format!("{}\n", result.status).as_bytes(), kept)?;
     Ok(misfits)
 }
 

@@ -9,7 +9,7 @@ use haliotis_runner::{FUEL_PER_SECOND, JobResult, Outcome};
 use roaring::RoaringTreemap;
 
 use super::json::readable;
-use super::record::Lines;
+use super::lines::Lines;
 use super::save::partial_name;
 use super::writing;
 use crate::batch::placeholders::Values;
@@ -31,7 +31,7 @@ pub(super) fn reopen(path: &Path, done: &RoaringTreemap) -> io::Result<File> {
                 .next()
                 .and_then(|job| str::from_utf8(job).ok()?.parse().ok());
             if job.is_some_and(|job| done.contains(job)) {
-                out.write_all(line)?;
+                lines.copy_to(&mut out)?;
             }
         }
         out.flush()?;

@@ -8,6 +8,8 @@ mod expect;
 mod folder;
 mod joblog;
 mod json;
+mod lines;
+mod lost;
 mod prepare;
 mod record;
 mod results_file;
@@ -19,14 +21,17 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use haliotis_runner::{Finished, Processor, Reorder};
+use roaring::RoaringTreemap;
 
+use super::replicates::Sameness;
 use super::sources::Progress;
 use super::tally::Tally;
 use digest::{Digester, Run};
-pub(super) use json::{Brief, job_of};
+pub(super) use json::{Brief, job_of, readable};
+pub(super) use lines::Lines;
 pub(super) use prepare::existing_results;
+pub(super) use record::History;
 use record::{Header, Line, Record};
-pub(super) use record::{History, Lines};
 use results_file::ResultsFile;
 
 /// The extensions of the record, and of the results that missed their place.
@@ -90,10 +95,21 @@ impl<'a> Outputs<'a> {
     }
 
     pub(super) fn uses_terminal(&self) -> bool {
-        let options = self.digester.options;
+        let options = &self.digester.plan.options;
         let is_stdout = |path: &Option<PathBuf>| path.as_deref() == Some(Path::new("-"));
         (options.prints() || is_stdout(&options.results) || is_stdout(&options.joblog))
             && io::stdout().is_terminal()
+    }
+
+    /// The finished jobs that must run again, because their files have gone.
+    pub(super) fn lost(&self) -> &RoaringTreemap {
+        &self.digester.lost
+    }
+
+    /// Whether the batch is a sweep, and several jobs succeeded, all with the same output.
+    pub(super) fn are_all_the_same(&self) -> bool {
+        let sameness = self.digester.sameness.as_ref();
+        self.tally.total > 1 && self.tally.failed == 0 && sameness.is_some_and(Sameness::holds)
     }
 
     /// Takes results in any order. It should be called often, even with none.
@@ -135,14 +151,25 @@ impl<'a> Outputs<'a> {
                 self.seen = self.seen.max(run.places.end);
                 if matches!(open.ordered, Ordered::Nothing) || run.places.start < self.waiting.due()
                 {
-                    open.ordered.write(run, &mut self.record_lines)?;
+                    open.ordered
+                        .write(run, &self.digester, &mut self.record_lines)?;
                     continue;
                 }
-                self.waiting
-                    .insert(run.places.clone(), run.footprint(), run)?;
-                let is_crowded = self.waiting.is_full() && matches!(open.ordered, Ordered::File(_));
-                while let Some(run) = self.waiting.pop(if is_crowded { self.seen } else { 0 })? {
-                    open.ordered.write(run, &mut self.record_lines)?;
+                let footprint = run.footprint();
+                // A results file takes results out of order, which is cheaper than to spill them.
+                let is_crowded = matches!(open.ordered, Ordered::File(_))
+                    && run.places.start != self.waiting.due()
+                    && !self.waiting.has_room_for(footprint);
+                if is_crowded {
+                    while let Some(run) = self.waiting.pop(run.places.start)? {
+                        open.ordered
+                            .write(run, &self.digester, &mut self.record_lines)?;
+                    }
+                }
+                self.waiting.insert(run.places.clone(), footprint, run)?;
+                while let Some(run) = self.waiting.pop(0)? {
+                    open.ordered
+                        .write(run, &self.digester, &mut self.record_lines)?;
                 }
             }
         }
@@ -179,7 +206,7 @@ impl<'a> Outputs<'a> {
             return Ok(());
         };
         while let Some(run) = self.waiting.pop(given_up_before)? {
-            ordered.write(run, &mut self.record_lines)?;
+            ordered.write(run, &self.digester, &mut self.record_lines)?;
         }
         match ordered {
             Ordered::Nothing => {}
@@ -194,7 +221,7 @@ impl<'a> Outputs<'a> {
 
     /// Removes old results. The record is begun only after that, so it never vouches for them.
     fn start(&mut self) -> io::Result<Open> {
-        let options = self.digester.options;
+        let options = &self.digester.plan.options;
         if let Some(record) = &mut self.record {
             record.cut_to(&self.history)?;
         }
@@ -233,11 +260,29 @@ impl<'a> Outputs<'a> {
 }
 
 impl Ordered {
-    fn write(&mut self, run: Run, record_lines: &mut Vec<u8>) -> io::Result<()> {
+    fn write(
+        &mut self,
+        run: Run,
+        digester: &Digester,
+        record_lines: &mut Vec<u8>,
+    ) -> io::Result<()> {
         match self {
             Self::Nothing => {}
-            Self::File(file) => file.write(&run.jobs, &run.text)?,
+            Self::File(file) => match &run.large {
+                Some(large) => file.write(&run.jobs, |out| digester.write_text(large, out))?,
+                None if run.text.is_empty() => {}
+                None => file.write(&run.jobs, |out| out.write_all(&run.text))?,
+            },
             Self::Stream(path, stream) => {
+                if let Some(large) = &run.large {
+                    let written = digester.write_text(large, stream);
+                    written
+                        .and_then(|()| stream.flush())
+                        .map_err(writing(path))?;
+                    let mut errors = BufWriter::new(io::stderr());
+                    digester.write_errors(&large.result, &mut errors)?;
+                    errors.flush()?;
+                }
                 let mut start = 0;
                 for (end, errors) in &run.errors {
                     stream
@@ -255,6 +300,13 @@ impl Ordered {
         record_lines.extend(run.record);
         Ok(())
     }
+}
+
+/// The name of a file with a further extension.
+pub(super) fn beside(file: &Path, extension: &str) -> PathBuf {
+    let mut name = file.as_os_str().to_owned();
+    name.push(format!(".{extension}"));
+    name.into()
 }
 
 /// Opens a pipe or a device, or standard output for `-`.

@@ -10,7 +10,7 @@ use super::digest::Digester;
 use super::record::{self, Header, History, Line, Record};
 use super::results_file::ResultsFile;
 use super::save::{self, Save};
-use super::{LATE, Outputs, RECORD, writing};
+use super::{LATE, Outputs, RECORD, beside, lost, writing};
 use crate::batch::Plan;
 use crate::batch::options::Options;
 use crate::batch::plan::Work;
@@ -38,6 +38,7 @@ impl<'a> Outputs<'a> {
             true => None,
             false => save::check(&saves, &mut work.source, options)?,
         };
+        work.note_versions(options)?;
         let record_path = options.keeps_record().then(|| record_path(options, &saves));
         let existing = replaced.or_else(|| existing_results(options));
         if let Some(path) = existing
@@ -65,13 +66,20 @@ impl<'a> Outputs<'a> {
         {
             fs::create_dir_all(folder).map_err(writing(folder))?;
         }
+        let is_sweep = (options.count.is_some() || options.table.is_some()) && expect.is_none();
         let mut outputs = Self::new(Digester {
-            options,
+            plan,
             program: program.to_owned(),
             recipe: work.recipe.clone(),
             columns: work.vocabulary.columns.clone(),
             saves,
             expect,
+            ok_status: options.ok_status.clone().unwrap_or_default(),
+            input_versions: work.input_versions.clone(),
+            expect_versions: work.expect_versions.clone(),
+            lost: Default::default(),
+            sameness: is_sweep.then(Default::default),
+            jobs_searched: Default::default(),
             keeps_record: options.keeps_record(),
             has_results_file: options.results_file().is_some(),
         });
@@ -119,12 +127,21 @@ impl<'a> Outputs<'a> {
                 path.display()
             );
         }
+        if before.inputs.is_some()
+            && before.versions.is_some()
+            && before.versions != header.versions
+        {
+            say!(
+                "warning: some of the jobs' files have been touched or replaced since the batch began, though their \
+                 sizes and times are the same; if their content differs, start again with `--overwrite`"
+            );
+        }
         if before.inputs.is_none() {
             // This run has the whole of what was a pipe.
             let (size, hash) = work.source.size_and_hash()?;
             Line::Read(size, hash).write(&mut self.record_lines);
         }
-        if let Some(results) = self.digester.options.results_file() {
+        if let Some(results) = self.digester.plan.options.results_file() {
             self.last_job = ResultsFile::recover(results, history)?;
         }
         ensure!(
@@ -132,6 +149,7 @@ impl<'a> Outputs<'a> {
             "{} lists some jobs twice; start again with `--overwrite`",
             path.display()
         );
+        self.digester.lost = lost::find(&self.digester, history, path, &work.source)?;
         Ok(())
     }
 }
@@ -141,7 +159,7 @@ pub(in crate::batch) fn existing_results(options: &Options) -> Option<PathBuf> {
     let late = options
         .results_file()
         .filter(|file| file.exists())
-        .map(|file| file.with_added_extension(LATE));
+        .map(|file| beside(file, LATE));
     let mut files = options
         .results_file()
         .into_iter()
@@ -167,7 +185,7 @@ fn record_path(options: &Options, saves: &[Save]) -> PathBuf {
         &options.out_dir,
         options.joblog_file(),
     ) {
-        (Some(file), ..) | (_, None, Some(file)) => file.with_added_extension(RECORD),
+        (Some(file), ..) | (_, None, Some(file)) => beside(file, RECORD),
         (_, Some(folder), _) => folder.join(format!(".{RECORD}")),
         _ => {
             let hash =
@@ -246,5 +264,7 @@ fn header(plan: &Plan, work: &Work, digester: &Digester, bundle: &[u8]) -> Resul
         outputs: blake3::hash(places.as_bytes()).to_string(),
         shard: options.shard(),
         only: options.only(),
+        ok_status: digester.ok_status.clone(),
+        versions: Some(work.input_versions.total ^ work.expect_versions.total.rotate_left(1)),
     })
 }

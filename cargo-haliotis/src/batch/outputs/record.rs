@@ -1,16 +1,20 @@
 //! The file beside a batch's outputs that lets it resume: JSON Lines, a [`Header`] and then
 //! [`Line`]s. It lists the finished jobs that the results file does not.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use roaring::RoaringTreemap;
+use rustix::fs::{FlockOperation, flock};
+use rustix::io::Errno;
 use serde::{Deserialize, Serialize};
 
-use super::json::{self, Brief};
+use super::json::Brief;
+use super::lines::Lines;
 use super::writing;
+use crate::batch::ok_status::OkStatus;
 use crate::batch::selection::{Only, Shard};
 use crate::batch::tally::Tally;
 
@@ -27,6 +31,10 @@ pub(in crate::batch) struct Header {
     pub outputs: String,
     pub shard: Shard,
     pub only: Only,
+    #[serde(default)]
+    pub ok_status: OkStatus,
+    /// A hash of the versions of the shard's files. Unlike `inputs`, it differs for a copy of them.
+    pub versions: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,6 +44,8 @@ pub(super) enum Line {
     /// listed nowhere else, succeeded.
     Succeeded(u64, u64, u64),
     Failed(Box<Brief>),
+    /// A job, and the size of the files that it left: see [`super::lost`].
+    Kept(u64, u64),
     /// The size and hash of what had been read from a pipe.
     Read(u64, String),
     /// How many jobs the source has in all.
@@ -47,6 +57,9 @@ pub(super) enum Line {
 pub(in crate::batch) struct History {
     pub header: Option<Header>,
     pub done: RoaringTreemap,
+    pub failed: RoaringTreemap,
+    /// What the results are judged by.
+    pub ok_status: OkStatus,
     pub tally: Tally,
     pub read: Option<(u64, String)>,
     pub length: Option<u64>,
@@ -62,7 +75,8 @@ pub(super) struct Record {
 
 impl Line {
     pub(super) fn write(&self, out: &mut Vec<u8>) {
-        json::field(out, "", self);
+        serde_json::to_writer(&mut *out, self)
+            .expect("every line has a form in JSON, and a vector takes it");
         out.push(b'\n');
     }
 }
@@ -72,36 +86,38 @@ impl History {
     pub(in crate::batch) fn read(path: &Path) -> Result<Self> {
         let mut history = Self::default();
         let mut lines = Lines::open(path)?;
-        let Some(first) = lines.next()? else {
+        if lines.next()?.is_none() {
             return Ok(history);
-        };
+        }
         let damaged = || {
             format!(
                 "{} is damaged; start again with `--overwrite`",
                 path.display()
             )
         };
-        let header: serde_json::Value = serde_json::from_slice(first).with_context(damaged)?;
+        let header: serde_json::Value = lines.parse()?.with_context(damaged)?;
         ensure!(
             header["format"].as_u64() <= Some(FORMAT.into()),
             "{} is from a newer Haliotis; use that runner",
             path.display()
         );
-        history.header = Some(serde_json::from_value(header).with_context(damaged)?);
-        history.size = lines.offset;
-        while let Some(Ok(line)) = lines.next()?.map(serde_json::from_slice) {
+        let header: Header = serde_json::from_value(header).with_context(damaged)?;
+        history.ok_status = header.ok_status.clone();
+        (history.header, history.size) = (Some(header), lines.end);
+        while let Some(line) = lines.next_value()? {
             match line {
                 Line::Succeeded(first, last, count) => {
                     history.done.insert_range(first..=last);
                     history.tally.total += count;
                 }
                 Line::Failed(brief) => history.note(*brief),
+                Line::Kept(..) => {}
                 Line::Read(size, hash) => {
                     history.read = Some((size, hash));
                 }
                 Line::Length(length) => history.length = Some(length),
             }
-            history.size = lines.offset;
+            history.size = lines.end;
         }
         Ok(history)
     }
@@ -109,7 +125,12 @@ impl History {
     pub(in crate::batch) fn note(&mut self, brief: Brief) {
         self.done.insert(brief.job);
         self.tally.total += 1;
-        self.tally.count_if_failed(&brief, None);
+        if brief.out_of_memory {
+            self.tally.count_out_of_memory();
+        }
+        if self.tally.count_if_failed(&brief, &self.ok_status, b"") {
+            self.failed.insert(brief.job);
+        }
     }
 }
 
@@ -127,6 +148,7 @@ impl Header {
                 self.shard.count != other.shard.count,
                 "another number of shards",
             ),
+            (self.ok_status != other.ok_status, "another `--ok-status`"),
             (both_known && self.inputs != other.inputs, "other inputs"),
         ];
         changes
@@ -143,7 +165,7 @@ impl Record {
             .open(&path)
             .map_err(writing(&path))?;
         // Some shared file systems have no locks, and a batch must run there too.
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
+        if flock(&file, FlockOperation::NonBlockingLockExclusive) == Err(Errno::WOULDBLOCK) {
             bail!(
                 "another runner holds {}; wait for it, or choose other outputs",
                 path.display()
@@ -172,55 +194,5 @@ impl Drop for Record {
         if self.file.metadata().is_ok_and(|file| file.len() == 0) {
             let _ = fs::remove_file(&self.path);
         }
-    }
-}
-
-/// The whole lines of a file. A last one that was cut off is left out, and an absent file has none.
-pub(in crate::batch) struct Lines {
-    path: PathBuf,
-    reader: Option<BufReader<File>>,
-    pub line: Vec<u8>,
-    /// Where the line ends.
-    pub offset: u64,
-}
-
-impl Lines {
-    pub(in crate::batch) fn open(path: &Path) -> io::Result<Self> {
-        let reader = match File::open(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            file => Some(BufReader::with_capacity(
-                1 << 16,
-                file.map_err(reading(path))?,
-            )),
-        };
-        Ok(Self {
-            path: path.to_owned(),
-            reader,
-            line: Vec::new(),
-            offset: 0,
-        })
-    }
-
-    pub(in crate::batch) fn next(&mut self) -> io::Result<Option<&[u8]>> {
-        self.line.clear();
-        if let Some(reader) = &mut self.reader {
-            reader
-                .read_until(b'\n', &mut self.line)
-                .map_err(reading(&self.path))?;
-        }
-        if !self.line.ends_with(b"\n") {
-            return Ok(None);
-        }
-        self.offset += self.line.len() as u64;
-        Ok(Some(&self.line))
-    }
-}
-
-fn reading(path: &Path) -> impl Fn(io::Error) -> io::Error {
-    move |error| {
-        io::Error::new(
-            error.kind(),
-            format!("cannot read {}: {error}", path.display()),
-        )
     }
 }

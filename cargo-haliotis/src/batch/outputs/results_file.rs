@@ -4,14 +4,15 @@
 //! file, and the two are joined when the run ends, or when the next one starts.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::json::job_of;
-use super::record::{History, Lines};
+use super::lines::Lines;
+use super::record::History;
 use super::save::partial_name;
-use super::{LATE, writing};
+use super::{LATE, beside, writing};
 
 pub(super) struct ResultsFile {
     path: PathBuf,
@@ -21,13 +22,13 @@ pub(super) struct ResultsFile {
 }
 
 impl ResultsFile {
-    /// Mends what a run that was cut short left, and adds its results to the history. Returns the
+    /// Repairs what a run that was cut short left, and adds its results to the history. Returns the
     /// last job among them.
     pub(super) fn recover(path: &Path, history: &mut History) -> io::Result<u64> {
         join(path)?;
         let (mut lines, mut size, mut last_job) = (Lines::open(path)?, 0, 0);
-        while let Some(Ok(brief)) = lines.next()?.map(serde_json::from_slice::<super::Brief>) {
-            (size, last_job) = (lines.offset, brief.job);
+        while let Some(brief) = lines.next_value::<super::Brief>()? {
+            (size, last_job) = (lines.end, brief.job);
             history.note(brief);
         }
         if fs::metadata(path).is_ok_and(|file| file.len() > size) {
@@ -43,7 +44,7 @@ impl ResultsFile {
     pub(super) fn open(path: &Path, last_job: u64) -> io::Result<Self> {
         let main = append_to(path)?;
         if last_job == 0 {
-            let _ = fs::remove_file(path.with_added_extension(LATE));
+            let _ = fs::remove_file(beside(path, LATE));
             main.get_ref().set_len(0).map_err(writing(path))?;
         }
         Ok(Self {
@@ -54,17 +55,20 @@ impl ResultsFile {
         })
     }
 
-    pub(super) fn write(&mut self, jobs: &RangeInclusive<u64>, lines: &[u8]) -> io::Result<()> {
+    pub(super) fn write(
+        &mut self,
+        jobs: &RangeInclusive<u64>,
+        write_lines: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> io::Result<()> {
         let file = match &mut self.late {
-            _ if lines.is_empty() => return Ok(()),
             _ if *jobs.start() > self.last_job => {
                 self.last_job = *jobs.end();
                 &mut self.main
             }
             Some(late) => late,
-            none => none.insert(append_to(&self.path.with_added_extension(LATE))?),
+            none => none.insert(append_to(&beside(&self.path, LATE))?),
         };
-        file.write_all(lines).map_err(writing(&self.path))
+        write_lines(file).map_err(writing(&self.path))
     }
 
     pub(super) fn flush(&mut self) -> io::Result<()> {
@@ -92,40 +96,37 @@ fn append_to(path: &Path) -> io::Result<BufWriter<File>> {
 
 /// Puts the late results in their places. It does no harm to repeat this, or to stop it midway.
 fn join(path: &Path) -> io::Result<()> {
-    let late_path = path.with_added_extension(LATE);
+    let late_path = beside(path, LATE);
     if !late_path.exists() {
         return Ok(());
     }
     let (mut lines, mut places) = (Lines::open(&late_path)?, Vec::new());
     while let Some(job) = lines.next()?.and_then(job_of) {
-        places.push((job, lines.offset - lines.line.len() as u64));
+        places.push((job, lines.start));
     }
     places.sort_unstable();
     // A link to the results stays one.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let partial = partial_name(&target);
     let write = || {
-        let (mut main, mut late) = (Lines::open(path)?, BufReader::new(File::open(&late_path)?));
+        let (mut main, mut late) = (Lines::open(path)?, lines);
         let mut out = BufWriter::with_capacity(1 << 18, File::create(&partial)?);
-        let (mut places, mut line, mut position) = (places.into_iter().peekable(), Vec::new(), 0);
+        let mut places = places.into_iter().peekable();
         loop {
             let due = main.next()?.and_then(job_of);
             while let Some((job, offset)) =
                 places.next_if(|&(job, _)| due.is_none_or(|due| job <= due))
             {
                 if Some(job) != due {
-                    if offset != position {
-                        late.seek(io::SeekFrom::Start(offset))?;
-                    }
-                    line.clear();
-                    position = offset + late.read_until(b'\n', &mut line)? as u64;
-                    out.write_all(&line)?;
+                    late.seek(offset)?;
+                    late.next()?.ok_or(io::ErrorKind::UnexpectedEof)?;
+                    late.copy_to(&mut out)?;
                 }
             }
             if due.is_none() {
                 break;
             }
-            out.write_all(&main.line)?;
+            main.copy_to(&mut out)?;
         }
         out.flush()?;
         if let Ok(original) = fs::metadata(&target) {

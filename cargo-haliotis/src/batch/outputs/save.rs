@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail, ensure};
 use haliotis_runner::JobResult;
 
+use super::lost::Kept;
 use super::writing;
 use crate::batch::options::Options;
 use crate::batch::placeholders::{Template, Values, Vocabulary};
@@ -55,7 +56,7 @@ impl Save {
     }
 
     /// Returns the name of the file to be saved, if the job did not write it.
-    pub(super) fn keep(&self, result: &JobResult) -> io::Result<Option<Vec<u8>>> {
+    pub(super) fn keep(&self, result: &JobResult, kept: &mut Kept) -> io::Result<Option<Vec<u8>>> {
         let values = Values::of(result);
         let content = match &self.what {
             What::Stdout => &result.stdout,
@@ -80,6 +81,7 @@ impl Save {
                 let _ = fs::remove_file(&partial);
                 writing(&path)(error)
             })?;
+        kept.add(content.len() as u64);
         Ok(None)
     }
 }

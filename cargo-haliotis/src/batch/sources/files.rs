@@ -112,6 +112,34 @@ pub(in crate::batch) fn stamp(name: &[u8], hasher: &mut blake3::Hasher) {
         .update(facts.map(i64::to_le_bytes).as_flattened());
 }
 
+/// What changes when a regular file is written to or replaced, even if its time is then set back.
+pub(in crate::batch) fn version(metadata: io::Result<fs::Metadata>) -> Option<[i64; 6]> {
+    let file = metadata.ok().filter(fs::Metadata::is_file)?;
+    Some([
+        file.ino() as i64,
+        file.size() as i64,
+        file.mtime(),
+        file.mtime_nsec(),
+        file.ctime(),
+        file.ctime_nsec(),
+    ])
+}
+
+/// Fails if the file is written to while `read` runs, which would mix old and new content.
+pub(super) fn while_unchanged<Content>(
+    file: &File,
+    read: impl FnOnce(&File) -> io::Result<Content>,
+) -> io::Result<Content> {
+    let before = version(file.metadata());
+    let content = read(file)?;
+    if version(file.metadata()) != before {
+        return Err(io::Error::other(
+            "it changed while it was read; wait until it has been written",
+        ));
+    }
+    Ok(content)
+}
+
 /// A pipe or a device that nobody named might never end, so it is not opened.
 pub(in crate::batch) fn read(path: &Path, is_named: bool) -> Result<Vec<u8>, String> {
     let read = || {
@@ -122,9 +150,9 @@ pub(in crate::batch) fn read(path: &Path, is_named: bool) -> Result<Vec<u8>, Str
         let mut content = Vec::new();
         if metadata.len() <= INPUT_LIMIT {
             content.reserve_exact(metadata.len() as usize + 1);
-            File::open(path)?
-                .take(INPUT_LIMIT + 1)
-                .read_to_end(&mut content)?;
+            while_unchanged(&File::open(path)?, |file| {
+                file.take(INPUT_LIMIT + 1).read_to_end(&mut content)
+            })?;
         }
         if metadata.len().max(content.len() as u64) > INPUT_LIMIT {
             return Err(io::Error::other("it is larger than the limit of 1 GiB"));

@@ -1,18 +1,17 @@
 //! Cuts a source into blocks of whole lines, fast enough to keep a GPU busy.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use haliotis_runner::INPUT_LIMIT;
 use rayon::prelude::*;
 
+use super::verified::VerifiedFile;
+
 const PIPE_PIECE_SIZE: usize = 64 << 10;
-const FILE_PIECE_SIZE: usize = 1 << 20;
 /// How many pieces of a file are read side by side.
-const PIECES_AT_ONCE: u64 = 16;
+const PIECES_AT_ONCE: usize = 16;
 
 /// Some whole lines, which are taken apart only when they are iterated, without their LF or CRLF.
 #[derive(Default)]
@@ -44,17 +43,9 @@ impl Iterator for Block {
 struct Piece(Vec<u8>, u64);
 
 impl Piece {
-    fn read(size: usize, mut read: impl FnMut(&mut [u8]) -> io::Result<usize>) -> io::Result<Self> {
-        let mut bytes = vec![0; size];
-        let count = loop {
-            match read(&mut bytes) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                other => break other?,
-            }
-        };
-        bytes.truncate(count);
+    fn new(bytes: Vec<u8>) -> Self {
         let line_feeds = memchr::memchr_iter(b'\n', &bytes).count();
-        Ok(Self(bytes, line_feeds as u64))
+        Self(bytes, line_feeds as u64)
     }
 }
 
@@ -63,36 +54,30 @@ pub(super) type Blocks = Box<dyn Iterator<Item = io::Result<Block>> + Send>;
 /// A block holds what has arrived, so that no line of a pipe waits for the next.
 pub(super) fn of_reader(mut reader: impl Read + Send + 'static) -> Blocks {
     blocks(move || {
-        Ok(vec![Piece::read(PIPE_PIECE_SIZE, |room| {
-            reader.read(room)
-        })?])
+        let mut bytes = vec![0; PIPE_PIECE_SIZE];
+        let count = loop {
+            match reader.read(&mut bytes) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                other => break other?,
+            }
+        };
+        bytes.truncate(count);
+        Ok(vec![Piece::new(bytes)])
     })
 }
 
-pub(super) fn of_file(file: Arc<File>, mut offset: u64) -> Blocks {
-    const SIZE: u64 = FILE_PIECE_SIZE as u64;
+/// Leaves out the first `skipped` bytes.
+pub(super) fn of_file(file: Arc<VerifiedFile>, skipped: usize) -> Blocks {
+    let mut next = 0;
     blocks(move || {
-        // A small file starts no threads.
-        let count = (offset / SIZE).clamp(1, PIECES_AT_ONCE);
+        let indices = next..next + next.clamp(1, PIECES_AT_ONCE);
+        next = indices.end;
         let read = |index| {
-            Piece::read(FILE_PIECE_SIZE, |room| {
-                file.read_at(room, offset + index * SIZE)
-            })
+            let mut bytes = file.piece(index)?;
+            bytes.drain(..if index == 0 { skipped } else { 0 });
+            Ok(Piece::new(bytes))
         };
-        let mut pieces: Vec<_> = match count {
-            1 => vec![read(0)?],
-            _ => (0..count)
-                .into_par_iter()
-                .map(read)
-                .collect::<Result<_, _>>()?,
-        };
-        // The file may have grown after a short read.
-        let short = pieces
-            .iter()
-            .position(|piece| piece.0.len() < FILE_PIECE_SIZE);
-        pieces.truncate(short.map_or(usize::MAX, |short| short + 1));
-        offset += pieces.iter().map(|piece| piece.0.len() as u64).sum::<u64>();
-        Ok(pieces)
+        indices.into_par_iter().map(read).collect()
     })
 }
 
@@ -145,6 +130,7 @@ fn blocks(mut read: impl FnMut() -> io::Result<Vec<Piece>> + Send + 'static) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::batch::sources::verified::PIECE_SIZE;
     use std::io::Write;
 
     fn lines(blocks: Blocks) -> Vec<Vec<u8>> {
@@ -161,7 +147,7 @@ mod tests {
     #[test]
     fn pieces_cut_no_line() {
         let sizes = (0..4000_usize).map(|index| match index % 1000 {
-            0 => FILE_PIECE_SIZE * (index / 1000) + FILE_PIECE_SIZE - 1,
+            0 => PIECE_SIZE * (index / 1000) + PIECE_SIZE - 1,
             _ => index * index % 701 / 2,
         });
         let line = |(index, size)| vec![b'a' + (index % 26) as u8; size];
@@ -170,6 +156,7 @@ mod tests {
             let text = [&expected.join(separator.as_bytes()), end.as_bytes()].concat();
             let mut file = tempfile::tempfile().unwrap();
             file.write_all(&text).unwrap();
+            let file = VerifiedFile::new(file, 0).unwrap();
             assert!(lines(of_file(Arc::new(file), 0)) == expected);
             assert!(lines(of_reader(io::Cursor::new(text))) == expected);
         }

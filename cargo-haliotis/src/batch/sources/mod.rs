@@ -2,9 +2,12 @@
 
 pub(super) mod files;
 mod lines;
+mod odd_rows;
 mod stored;
 mod table;
 mod text;
+mod verified;
+mod versions;
 
 use std::collections::HashSet;
 use std::io;
@@ -18,9 +21,10 @@ use super::options::Options;
 use super::placeholders::{Template, Values};
 use super::selection::Only;
 use files::PathHasher;
-pub(super) use stored::Progress;
 use stored::Stored;
+pub(super) use stored::{Progress, spool};
 use table::Table;
+pub(super) use versions::Versions;
 
 /// How much of their labels and rows the entries of a group hold.
 const GROUP_BYTES: usize = 2 << 10;
@@ -41,6 +45,8 @@ pub struct Source {
     kind: Kind,
     name: String,
     stored: Option<Stored>,
+    /// The file that the source was read from, and its version at that time.
+    origin: Option<(PathBuf, [i64; 6])>,
     /// Present if the source is a pipe that can be read only once.
     pub(super) stream: Option<Progress>,
     /// How many entries there were, or why the source ended early.
@@ -85,6 +91,18 @@ impl Source {
         }
     }
 
+    /// The jobs come from the file as it was, so one who has saved it since should hear of that.
+    pub(super) fn warn_if_changed(&self) {
+        if let Some((path, version)) = &self.origin
+            && files::version(path.metadata()) != Some(*version)
+        {
+            say!(
+                "warning: {} changed during the run; the results are from the file as it was at the start",
+                self.name
+            );
+        }
+    }
+
     /// `outputs` are paths that a folder's walk must pass over.
     pub(super) fn open(options: &Options, outputs: &[PathBuf]) -> Result<Self> {
         let path = [&options.lines, &options.table, &options.inputs_from]
@@ -109,6 +127,9 @@ impl Source {
         let must_rewind = options.table.is_some() || options.resume || !options.saves.is_empty()
             // Only a whole list can be compared with the files that it named before.
             || options.inputs_from.is_some() && options.keeps_record();
+        let origin = path
+            .filter(|path| *path != Path::new("-"))
+            .and_then(|path| Some((path.clone(), files::version(path.metadata())?)));
         let opened = path
             .map(|path| Stored::open(path, must_rewind))
             .transpose()?;
@@ -148,6 +169,7 @@ impl Source {
             kind,
             name,
             stored,
+            origin,
             stream,
             end: Arc::default(),
         })

@@ -6,6 +6,7 @@ use std::io::{self, BufRead, Read};
 use anyhow::{Result, bail, ensure};
 use csv::{ByteRecord, ReaderBuilder};
 
+use super::odd_rows::OddRows;
 use super::stored::Stored;
 use super::{Entry, text};
 
@@ -54,9 +55,7 @@ impl Table {
         next_row(&mut reader, &mut record)?;
         let width = self.columns.len();
         Ok((0..self.length).map(move |_| {
-            if !next_row(&mut reader, &mut record)? {
-                return Err(io::Error::other("it changed while it was read"));
-            }
+            next_row(&mut reader, &mut record)?;
             let cells: Vec<_> = record.iter().take(width).collect();
             Ok(Entry {
                 label: cells.join(&b','),
@@ -74,7 +73,7 @@ impl Table {
 
     fn check(&mut self) -> Result<()> {
         let (mut reader, mut record) = (self.reader()?, ByteRecord::new());
-        let mut doubts = BTreeSet::new();
+        let (mut doubts, mut odd_rows) = (BTreeSet::new(), OddRows::default());
         let mut row = 0;
         while next_row(&mut reader, &mut record)? && &record[0] != b"\0" {
             row += 1;
@@ -117,10 +116,10 @@ impl Table {
             if record.len() < width || !is_padded() {
                 let hint = match (row, self.delimiter) {
                     (2, _) => {
-                        "if a title stands above the header, remove it; otherwise mend the row, or choose another `--delimiter`"
+                        "if a title stands above the header, remove it; otherwise fix the row, or choose another `--delimiter`"
                     }
-                    (_, b',') => "mend the row, and quote any cell that holds a comma",
-                    _ => "mend the row",
+                    (_, b',') => "fix the row, and quote any cell that holds a comma",
+                    _ => "fix the row",
                 };
                 bail!(
                     "{} has {} cells, but the header {:?} has {width}; {hint}",
@@ -141,6 +140,7 @@ impl Table {
                     place()
                 );
             }
+            odd_rows.add(cells.clone().take(width));
             for (column, cell) in cells.take(width).enumerate() {
                 if let Some(doubt) =
                     doubt_about(&cell).filter(|&doubt| doubts.insert((column, doubt)))
@@ -153,6 +153,16 @@ impl Table {
                 }
             }
             self.length += 1;
+        }
+        let units = odd_rows.starts_with_units().then_some((1, "units"));
+        for (row, what) in units
+            .into_iter()
+            .chain(odd_rows.row_of_totals().map(|row| (row, "totals")))
+        {
+            say!(
+                "warning: row {row} of {} looks like a row of {what}, and runs as a job; remove it if it is not one",
+                self.length
+            );
         }
         Ok(())
     }
@@ -233,6 +243,11 @@ fn likeliest_delimiter(start: &[u8]) -> u8 {
 fn doubt_about(cell: &str) -> Option<&'static str> {
     if cell.trim() != cell {
         return Some("with spaces around it; the program gets those too");
+    }
+    if cell.contains(|letter| ('\u{ff10}'..='\u{ff19}').contains(&letter))
+        && !cell.contains(char::is_alphabetic)
+    {
+        return Some("in full-width digits, which C does not read; type it in ASCII");
     }
     if !cell.contains(|letter: char| letter.is_ascii_digit()) || cell.parse::<f64>().is_ok() {
         return None;

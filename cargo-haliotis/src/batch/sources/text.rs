@@ -1,6 +1,6 @@
 //! Reads text as editors save it.
 
-use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::io::{self, BufRead, BufReader, Read};
 
 use haliotis_runner::INPUT_LIMIT;
 
@@ -46,10 +46,8 @@ pub(super) fn blocks(stored: &Stored) -> io::Result<Blocks> {
         ));
     }
     Ok(match stored.file() {
-        Some(file) => {
-            let offset = (&*file).stream_position()? - start.len() as u64;
-            lines::of_file(file, offset)
-        }
+        // The reader has filled its buffer once, and has passed over nothing but a byte order mark.
+        Some(file) => lines::of_file(file, reader.capacity() - start.len()),
         None => lines::of_reader(reader),
     })
 }

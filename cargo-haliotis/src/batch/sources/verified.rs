@@ -1,0 +1,102 @@
+//! A large file that must read the same every time, whatever is done to it meanwhile.
+//!
+//! It is hashed in pieces when it is opened, and a piece is handed out only if it still has its
+//! hash. So no job is ever made from bytes that the file did not hold at the start.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use rayon::prelude::*;
+
+pub(super) const PIECE_SIZE: usize = 1 << 20;
+
+pub(super) struct VerifiedFile {
+    file: File,
+    /// The offset of the first piece.
+    start: u64,
+    /// The last piece is not a full one, so its hash changes if the file grows.
+    hashes: Vec<[u8; 16]>,
+}
+
+impl VerifiedFile {
+    pub(super) fn new(file: File, start: u64) -> io::Result<Self> {
+        let count = file.metadata()?.len().saturating_sub(start) as usize / PIECE_SIZE + 1;
+        let mut verified = Self {
+            file,
+            start,
+            hashes: Vec::new(),
+        };
+        verified.hashes = (0..count)
+            .into_par_iter()
+            .map(|index| Ok(hash(&verified.read(index)?)))
+            .collect::<io::Result<_>>()?;
+        Ok(verified)
+    }
+
+    /// The pieces after the last are empty.
+    pub(super) fn piece(&self, index: usize) -> io::Result<Vec<u8>> {
+        let Some(expected) = self.hashes.get(index) else {
+            return Ok(Vec::new());
+        };
+        let piece = self.read(index)?;
+        if hash(&piece) != *expected {
+            return Err(io::Error::other(
+                "it changed during the run. The results so far are from the file as it was; put that \
+                 back and add `--resume`, or start again",
+            ));
+        }
+        Ok(piece)
+    }
+
+    fn read(&self, index: usize) -> io::Result<Vec<u8>> {
+        let (mut piece, mut size) = (vec![0; PIECE_SIZE], 0);
+        while size < PIECE_SIZE {
+            let offset = self.start + (index * PIECE_SIZE + size) as u64;
+            match self.file.read_at(&mut piece[size..], offset) {
+                Ok(0) => break,
+                Ok(count) => size += count,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        piece.truncate(size);
+        Ok(piece)
+    }
+}
+
+fn hash(piece: &[u8]) -> [u8; 16] {
+    let hash = blake3::hash(piece);
+    std::array::from_fn(|index| hash.as_bytes()[index])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_change_fails_its_piece_and_no_earlier_one() {
+        const SIZE: u64 = PIECE_SIZE as u64;
+        let changes: [fn(&File, u64) -> io::Result<()>; 3] = [
+            |file, size| file.write_all_at(b"x", size),
+            |file, size| file.write_all_at(b"x", size - 1),
+            |file, size| file.set_len(size - 1),
+        ];
+        for (size, change) in [2 * SIZE, SIZE + 9]
+            .into_iter()
+            .flat_map(|size| changes.map(|change| (size, change)))
+        {
+            let file = tempfile::tempfile().unwrap();
+            file.set_len(size).unwrap();
+            let verified = VerifiedFile::new(file.try_clone().unwrap(), 0).unwrap();
+            let read = || {
+                (0..4)
+                    .map(|index| Ok(verified.piece(index)?.len() as u64))
+                    .sum::<io::Result<u64>>()
+            };
+            assert_eq!(read().unwrap(), size);
+            change(&file, size).unwrap();
+            assert!(read().is_err() && verified.piece(0).is_ok());
+        }
+    }
+}
