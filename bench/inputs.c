@@ -6,6 +6,7 @@
 #include "words.h"
 
 #include "documents.h"
+#include "real/parameters.h"
 
 /* Writes two to six pieces, each between two strings. */
 static void mix(struct line *line, const char *const *pieces, unsigned count, const char *before,
@@ -73,7 +74,15 @@ int main(int argc, char **argv) {
                      {"json", json},
                      {"expat", xml},
                      {"lua-sweep", lua_sweep},
-                     {"lua-mixed", lua_mixed}};
+                     {"lua-mixed", lua_mixed},
+                     {"nrlmsise", nrlmsise},
+                     {"gsl", gsl},
+                     {"rebound", rebound},
+                     {"epanet", epanet},
+                     {"picosat", picosat},
+                     {"pmars", pmars},
+                     {"gillespie", gillespie},
+                     {"photon", photon}};
     for (size_t index = 0; (argc == 3 || argc == 4) && index < COUNT(workloads); index++) {
         if (strcmp(argv[1], workloads[index].name) == 0) {
             print_lines(workloads[index].write_line, argv + 2);

@@ -1,17 +1,16 @@
 /* The baseline: runs a program's own `main` once for each line of a file, in a loop on every core.
  *
- *     native LINES OUTPUT [SECONDS]
+ *     native LINES OUTPUT SECONDS [--file FILE | --template FILE]... [-- ARG...]
  *
- * The program is compiled with `-include native_loop.h`. There is one process for each core, not
- * for each job, since the program has globals. A job reads its line from memory and prints to
- * memory, and OUTPUT gets what they printed, in order, after the clock has stopped.
+ * There is one process for each core, not for each job, since the program has globals. A job reads
+ * its line from memory and prints to memory, and OUTPUT gets what they printed, in order, after the
+ * clock has stopped. The options are the runner's: see native_job.c.
  *
- * With SECONDS it runs for that long instead: it stops early, or goes round the file again. It
+ * Unless SECONDS is 0 it runs for that long: it stops early, or goes round the file again. It
  * prints how many jobs it ran, and in how many seconds. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <sched.h>
-#include <setjmp.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -23,17 +22,15 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "native_job.h"
+
 /* The cores draw pieces of the file from a counter, so that they all finish together. */
 #define PIECES 65536
 
-int program_main(int argc, char **argv);
-void arena_reset(void);
-
 struct board {
     double deadline; /* Or 0. */
-    double ended;
+    double ended[CPU_SETSIZE];
     int worker_count;
-    atomic_int finished_workers;
     atomic_long next_piece, jobs;
     long piece_count;
     struct piece {
@@ -43,19 +40,6 @@ struct board {
 };
 
 static const char *line, *line_end;
-static jmp_buf job_end;
-
-_Noreturn void job_exit(int status) {
-    (void)status;
-    _longjmp(job_end, 1);
-}
-
-static void require(int condition, const char *what) {
-    if (!condition) {
-        perror(what);
-        _exit(1);
-    }
-}
 
 static double now(void) {
     struct timespec time;
@@ -78,15 +62,6 @@ static const char *line_start(const char *text, size_t size, size_t at) {
     return at == 0 ? text : newline ? newline + 1 : text + size;
 }
 
-static void run_job(void) {
-    char *argv[] = {"program", NULL};
-    __fpurge(stdin);
-    clearerr(stdin);
-    arena_reset();
-    if (_setjmp(job_end) == 0)
-        program_main(1, argv);
-}
-
 static void work(struct board *board, int worker, int output, const char *text, size_t size) {
     stdin = fopencookie(NULL, "r", (cookie_io_functions_t){.read = read_line});
     stdout = fdopen(output, "w");
@@ -103,7 +78,9 @@ static void work(struct board *board, int worker, int output, const char *text, 
         long start = drawn < count ? ftell(stdout) : 0;
         for (line = line_start(text, size, size * piece / count); line < end; line = line_end) {
             line_end = line_start(text, size, line - text + 1);
-            run_job();
+            __fpurge(stdin);
+            clearerr(stdin);
+            run_job(line, line_end);
             jobs++;
         }
         if (drawn < count)
@@ -111,16 +88,34 @@ static void work(struct board *board, int worker, int output, const char *text, 
     }
     require(fflush(stdout) == 0, "write");
     board->jobs += jobs;
-    if (++board->finished_workers == board->worker_count)
-        board->ended = now();
+    board->ended[worker] = now();
     _exit(0);
 }
 
+/* A batch ends with its last job. A timed run measures a steady rate, in which no core waits for
+ * the others, so it ends when the cores do on average. */
+static double end_of_run(const struct board *board) {
+    double last = 0, sum = 0;
+    for (int worker = 0; worker < board->worker_count; worker++) {
+        sum += board->ended[worker];
+        if (board->ended[worker] > last)
+            last = board->ended[worker];
+    }
+    return board->deadline ? sum / board->worker_count : last;
+}
+
+/* A piece holds some 16 lines or more, unless that would leave a core with too few pieces. */
+static long count_pieces(long lines, int workers) {
+    long count = lines / 16 > 64 * workers ? lines / 16 : 64 * workers;
+    return count < PIECES ? count : PIECES;
+}
+
 int main(int argc, char **argv) {
-    if (argc != 3 && argc != 4) {
-        fputs("usage: native LINES OUTPUT [SECONDS]\n", stderr);
+    if (argc < 4) {
+        fputs("usage: native LINES OUTPUT SECONDS [OPTION...]\n", stderr);
         return 2;
     }
+    prepare_jobs(argv + 4);
     struct stat file;
     int input = open(argv[1], O_RDONLY);
     require(input >= 0 && fstat(input, &file) == 0, argv[1]);
@@ -132,12 +127,11 @@ int main(int argc, char **argv) {
                 sched_getaffinity(0, sizeof cores, &cores) == 0,
             "start");
 
-    /* A piece holds some 16 lines or more. */
-    long piece_count = file.st_size / (16 * (line_start(text, file.st_size, 1) - text)) + 1;
-    board->piece_count = piece_count < PIECES ? piece_count : PIECES;
     board->worker_count = CPU_COUNT(&cores);
-    double started = now();
-    board->deadline = argc == 4 ? started + atof(argv[3]) : 0;
+    long lines = file.st_size / (line_start(text, file.st_size, 1) - text);
+    board->piece_count = count_pieces(lines, board->worker_count);
+    double started = now(), seconds = atof(argv[3]);
+    board->deadline = seconds > 0 ? started + seconds : 0;
     int outputs[CPU_SETSIZE];
     for (int worker = 0; worker < board->worker_count; worker++) {
         outputs[worker] = memfd_create("output", 0);
@@ -148,7 +142,7 @@ int main(int argc, char **argv) {
     }
     for (int status; wait(&status) > 0;)
         require(status == 0, "a worker failed");
-    printf("%ld %.3f\n", (long)board->jobs, board->ended - started);
+    printf("%ld %.3f\n", (long)board->jobs, end_of_run(board) - started);
 
     FILE *output = fopen(argv[2], "w");
     require(output != NULL, argv[2]);
