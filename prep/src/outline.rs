@@ -1,18 +1,27 @@
 //! Tells which names some C text may define, without parsing it. This is far quicker than a scan,
 //! and works on text that does not compile.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::tokens::{is_word, tokens};
 
 /// Whether the C text seems to define a function or a variable of this name.
 pub fn may_define(text: &[u8], name: &str) -> bool {
-    outline(text).contains(name.as_bytes())
+    outline(text).contains_key(name.as_bytes())
 }
 
 /// The words and strings outside all braces, less the names that are only declared. They include
 /// the name of each definition, and its attributes.
-pub fn outline(text: &[u8]) -> HashSet<&[u8]> {
+pub type Outline<'a> = HashMap<&'a [u8], Occurrence>;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Occurrence {
+    /// The word is only in `inline` or `static` definitions, which a header may give to every file.
+    PerFile,
+    Other,
+}
+
+pub fn outline(text: &[u8]) -> Outline<'_> {
     let mut braces = 0_usize;
     let words = tokens(text, 0).map(|token| token.of(text)).filter(|&word| {
         let was_outside = braces == 0;
@@ -25,22 +34,30 @@ pub fn outline(text: &[u8]) -> HashSet<&[u8]> {
     });
     let words: Vec<&[u8]> = words.collect();
 
-    let mut names = HashSet::new();
+    let mut names = Outline::new();
+    let mut occurrence = Occurrence::Other;
     let (mut is_extern, mut parentheses) = (false, 0_usize);
     for (index, &word) in words.iter().enumerate() {
+        let mut add = |name| {
+            let known = names.entry(name).or_insert(occurrence);
+            *known = occurrence.max(*known);
+        };
         match word {
             b"extern" => is_extern = true,
-            b";" | b"{" => (is_extern, parentheses) = (false, 0),
+            b"static" | b"inline" | b"__inline" | b"__inline__" if parentheses == 0 => {
+                occurrence = Occurrence::PerFile;
+            }
+            b";" | b"{" => (is_extern, parentheses, occurrence) = (false, 0, Occurrence::Other),
             b"(" => parentheses += 1,
             b")" => parentheses = parentheses.saturating_sub(1),
-            [b'"', label @ .., b'"'] => drop(names.insert(label)),
+            [b'"', label @ .., b'"'] => add(label),
             _ if is_word(word[0]) => {
                 let rest = &words[index + 1..];
                 let is_declared = parentheses == 0
                     && (is_extern || matches!(rest, [b"(", ..]))
                     && matches!(after_brackets(rest), Some(b";" | b","));
                 if !is_declared {
-                    names.insert(word);
+                    add(word);
                 }
             }
             _ => {}
