@@ -9,9 +9,11 @@ const COMMON: &str = "--target=wasm64-unknown-unknown -mcpu=mvp -msign-ext -mnon
     -nostdlibinc";
 
 /// A guest is told that it runs on Linux, and the maths functions set errno as they do there.
+/// It is not told of WebAssembly, which programs take to mean a browser or 32-bit pointers.
 /// Unlike gcc, clang would turn `pow(2, x)` into `exp2`, whose last bit can differ.
 const GUEST: &str = "-fmath-errno -D__linux__ -D__linux -D__gnu_linux__ -D__unix__ -D__unix
-    -U__wasm -U__wasm64 -U__wasm64__ -include stdc-predef.h
+    -U__wasm -U__wasm__ -U__wasm64 -U__wasm64__ -U__wasm_mutable_globals__
+    -U__wasm_nontrapping_fptoint__ -U__wasm_sign_ext__ -include stdc-predef.h
     -fno-builtin-exp2 -fno-builtin-exp2f";
 
 /// The library has no debug information: that is how its frames are told from the program's.

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use haliotis_prep::{Detail, Entry, ObstacleKind, Prepared, RepairKind, Report, Severity, UnitId};
-use support::{Sources, compile, repository};
+use support::{Sources, compile, predefined_macros, repository};
 
 /// Device tests that show a kind of repair each.
 const LEGACY_CASES: &[&str] = &[
@@ -93,6 +93,13 @@ fn json_has_a_stable_form() {
     let json = serde_json::to_string_pretty(&report).unwrap();
     assert_eq!(serde_json::from_str::<Report>(&json).unwrap(), report);
     insta::assert_snapshot!(json);
+}
+
+#[test]
+fn a_program_is_told_of_linux_and_not_of_webassembly() {
+    let macros = predefined_macros();
+    assert!(macros.contains("#define __linux__ "));
+    assert!(!macros.contains("wasm"), "{macros}");
 }
 
 #[test]

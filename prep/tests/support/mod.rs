@@ -98,6 +98,15 @@ pub fn compile(text: &[u8], flags: &[&str]) -> (String, String) {
     (text(&output.stderr), text(&output.stdout))
 }
 
+/// The `#define` lines that every source of a program starts with.
+pub fn predefined_macros() -> String {
+    let output = TOOLS
+        .clang()
+        .args(["-dM", "-E", "-x", "c", "/dev/null"])
+        .output();
+    String::from_utf8(output.unwrap().stdout).unwrap()
+}
+
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
