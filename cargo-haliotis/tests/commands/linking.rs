@@ -142,3 +142,16 @@ fn too_much_static_data_is_refused_at_its_line_before_anything_is_compiled() {
         .says("main.c:2")
         .never_says("compiling");
 }
+
+#[test]
+fn zeroed_arrays_take_no_room_in_the_runner() {
+    let source = "static char zeros[SIZE];\n\
+                  int main(int c, char **v) { zeros[c] = 2; return zeros[c * c] + zeros[SIZE - c]; }";
+    let place = Place::with(&[("main.c", source)]);
+    let size_with = |size: &str| {
+        let line = format!("run --target cpu '-DSIZE=({size})' -o runner");
+        place.tool(&line).exits(2);
+        place.path("runner").metadata().unwrap().len()
+    };
+    assert!(size_with("16 << 20") < size_with("16") + (1 << 20));
+}
