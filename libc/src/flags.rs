@@ -6,7 +6,7 @@ use std::path::Path;
 /// The target and the features that `lower` takes, and the rules that all guest code follows.
 const COMMON: &str = "--target=wasm64-unknown-unknown -mcpu=mvp -msign-ext -mnontrapping-fptoint
     -mmutable-globals -ffp-contract=off -fno-delete-null-pointer-checks -Xclang -disable-red-zone
-    -nostdlibinc";
+    -nostdlibinc -include variadic-slots.h";
 
 /// A guest is told that it runs on Linux, and the maths functions set errno as they do there.
 /// It is not told of WebAssembly, which programs take to mean a browser or 32-bit pointers.

@@ -1,6 +1,7 @@
 //! What a scan learns of one unit. Nothing here refers to libclang, or to another unit.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::clang::Diagnostic;
@@ -52,7 +53,8 @@ pub struct Facts {
     pub indirect_calls: Vec<IndirectCall>,
     pub conversions: Vec<Conversion>,
     pub argument_lists: Vec<ArgumentList>,
-    pub variadic_calls: Vec<VariadicCall>,
+    /// By the span of the whole call.
+    pub variadic_calls: BTreeMap<Span, VariadicCall>,
     /// The name and the size of each `static` variable inside a function.
     pub static_locals: Vec<(Span, u64)>,
     pub remarks: Vec<(Span, Remark)>,
@@ -177,14 +179,8 @@ pub struct IndirectCall {
     pub shape: CallShape,
 }
 
-/// A direct call that passes values beyond the named parameters.
+/// A call that passes values beyond the named parameters.
 pub struct VariadicCall {
-    pub symbol: usize,
-    pub signature: Signature,
-    /// The last named argument, if it is a string literal or the translation of one.
-    pub format: Option<String>,
-    /// The same argument, if it and all the values are parameters of the caller.
-    pub forwarded_format: Option<Span>,
     pub values: Vec<(Span, Class)>,
 }
 

@@ -31,8 +31,6 @@ struct Summary<'a> {
     never_returns: bool,
     /// The call by which it always ends the job.
     exits_through: Option<Target<'a>>,
-    /// Whether it hands a format and a `va_list` to the libc.
-    formats: bool,
 }
 
 impl<'a> CallGraph<'a> {
@@ -117,14 +115,6 @@ impl<'a> CallGraph<'a> {
             .then(|| std::iter::successors(Some(target), below).collect())
     }
 
-    /// Whether a variadic function treats its last named parameter as `printf` does.
-    pub fn takes_format(&self, target: Target) -> bool {
-        match target {
-            Target::Libc(name) => libc_names::takes_format(name),
-            _ => self.summary(target).is_some_and(|summary| summary.formats),
-        }
-    }
-
     /// The calls of a shortest way from a recursive function back to itself.
     pub fn round_trip(&self, start: SymbolId) -> Vec<Place> {
         let mut reached_by: HashMap<SymbolId, (SymbolId, Place)> = HashMap::new();
@@ -178,7 +168,6 @@ impl<'a> CallGraph<'a> {
             yields: is_cycle.then_some(YieldReason::RecursiveCallee),
             never_returns: false,
             exits_through: None,
-            formats: false,
         };
         self.summaries
             .extend(component.iter().map(|&id| (id, least)));
@@ -211,11 +200,6 @@ impl<'a> CallGraph<'a> {
             exits_through: known
                 .exits_through
                 .or_else(|| self.stops(id.unit, &function.stop, Self::exits)),
-            formats: callees.iter().any(|&callee| match callee {
-                Target::Libc(name) => libc_names::takes_format_and_list(name),
-                Target::Program(callee) => self.passes_list_on(callee),
-                _ => false,
-            }),
             ..known
         };
         if summary.yields.is_none() {
@@ -234,16 +218,6 @@ impl<'a> CallGraph<'a> {
             }
         }
         summary
-    }
-
-    /// Whether a function formats a list that it was given, as opposed to its own arguments.
-    fn passes_list_on(&self, id: SymbolId) -> bool {
-        let signature = self
-            .linked
-            .definition(id)
-            .and_then(|found| found.signature.as_ref());
-        self.takes_format(Target::Program(id))
-            && signature.is_some_and(|found| !found.is_variadic())
     }
 
     /// A call that keeps a statement from finishing, given which targets do not come back.

@@ -64,10 +64,7 @@ pub const LIBC_DECLARATIONS_SOURCE: &str = include_str!("libc_declarations.c");
 ///
 /// Faults in the program are not an `Err`: they are obstacles in the report.
 pub fn prepare(program: &Program) -> Result<Prepared, Error> {
-    let library = clang::Library::load(program.libclang).map_err(|error| Error::Libclang {
-        path: program.libclang.into(),
-        cause: error.to_string(),
-    })?;
+    let library = load(program.libclang)?;
     let listed = program.units.len();
     let (units, start, members) = selection::select(&library, program)?;
 
@@ -120,6 +117,22 @@ pub fn prepare(program: &Program) -> Result<Prepared, Error> {
         sources,
         left_out,
         is_start_named: start.is_named,
+    })
+}
+
+/// Makes a unit of the libc pass its variadic arguments as [`prepare`] makes a program's. That is
+/// the only change that the libc needs.
+pub fn prepare_libc_unit(unit: &Unit, libclang: &Path) -> Result<Vec<u8>, Error> {
+    let scanned = scan::scan_all(&load(libclang)?, &[unit], &[], &|| {})?.remove(0);
+    let mut patch = patch::Patch::default();
+    repair::variadic::repair(scanned.facts.variadic_calls.values(), &mut patch);
+    Ok(patch.apply(&scanned.text, &scanned.lines))
+}
+
+fn load(libclang: &Path) -> Result<clang::Library, Error> {
+    clang::Library::load(libclang).map_err(|error| Error::Libclang {
+        path: libclang.into(),
+        cause: error.to_string(),
     })
 }
 

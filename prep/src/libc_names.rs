@@ -58,16 +58,6 @@ pub fn is_interposed(name: &str, is_function: bool) -> bool {
     }
 }
 
-/// Whether the last named parameter is a format like `printf`'s.
-pub fn takes_format(name: &str) -> bool {
-    is_in(FORMATTING, name)
-}
-
-/// The same, for the functions that take the values as a `va_list`.
-pub fn takes_format_and_list(name: &str) -> bool {
-    name.strip_prefix('v').is_some_and(takes_format)
-}
-
 /// clang's name for a builtin of gcc's that it lacks. `alloca` is one when it is declared by hand.
 pub fn stand_in(name: &str) -> Option<&'static str> {
     match name {
@@ -98,10 +88,6 @@ const SMALL: &str =
 
 const INTERPOSED_FUNCTIONS: &str =
     "malloc calloc realloc free memalign aligned_alloc posix_memalign valloc malloc_usable_size";
-
-const FORMATTING: &str =
-    "printf fprintf dprintf sprintf snprintf asprintf err errx warn warnx error
-    error_at_line syslog";
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == name)

@@ -163,6 +163,7 @@ pub enum RepairKind {
     MissingReturn,
     OwnLibcName,
     ArgumentOrder,
+    /// No report holds this now, since every variadic argument is passed as on x86-64.
     VariadicArgument,
     Uninitialised,
     GccExtension,

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
 use haliotis_libc::{Compilation, Provider, Sysroot};
-use haliotis_prep::{LIBC_DECLARATIONS_SOURCE, Service};
+use haliotis_prep::{LIBC_DECLARATIONS_SOURCE, Service, Unit, prepare_libc_unit};
 
 use super::tracked::{Rejection, Tracker};
 use crate::context::{Context, Key};
@@ -78,16 +78,8 @@ fn compile(folder: &Path, context: &Context) -> Result<()> {
     // With relative paths, a new version of the library reuses every object that it can.
     let compilations = Sysroot::at("").compilations();
     let tracker = Tracker::new(context)?;
-    let objects = context.parallel("C library", &compilations, |Compilation { source, flags, .. }| {
-        let arguments = [flags.as_slice(), &[OsString::from("-c"), source.into()]].concat();
-        match tracker.clang(Path::new("libc"), folder, &arguments)? {
-            Ok(object) => Ok(object.bytes),
-            Err(Rejection(text)) => Err(anyhow!(
-                "clang {} cannot build the guest's C library; set HALIOTIS_CLANG to clang-19\n{}",
-                context.toolchain()?.clang.version,
-                console::strip_ansi_codes(&text),
-            )),
-        }
+    let objects = context.parallel("C library", &compilations, |compilation| {
+        object(compilation, folder, &tracker, context)
     })?;
     let members = compilations
         .iter()
@@ -110,4 +102,50 @@ fn compile(folder: &Path, context: &Context) -> Result<()> {
         None,
     )?;
     Ok(fs::write(folder.join(ARCHIVE), archive.into_inner())?)
+}
+
+fn object(
+    Compilation { source, flags, .. }: &Compilation,
+    folder: &Path,
+    tracker: &Tracker,
+    context: &Context,
+) -> Result<Vec<u8>> {
+    let toolchain = context.toolchain()?;
+    let failure = |text: &str| {
+        anyhow!(
+            "clang {} cannot build the guest's C library; set HALIOTIS_CLANG to clang-19\n{}",
+            toolchain.clang.version,
+            console::strip_ansi_codes(text),
+        )
+    };
+    let arguments = [flags.as_slice(), &[OsString::from("-E"), source.into()]].concat();
+    let preprocessed = tracker.clang(Path::new("libc"), folder, &arguments)?;
+    let unit = Unit {
+        path: source.clone(),
+        text: preprocessed
+            .map_err(|Rejection(text)| failure(&text))?
+            .bytes,
+        flags: flags
+            .iter()
+            .map(|flag| flag.to_string_lossy().into_owned())
+            .collect(),
+        is_named: false,
+    };
+    let text = prepare_libc_unit(&unit, &toolchain.libclang)?;
+
+    let key = Key::new("libc-object").with(&toolchain.clang.identity);
+    let key = key.with_all(&unit.flags).with(&text);
+    if let Some(object) = context.cache.read_record(&key) {
+        return Ok(object);
+    }
+    let scratch = tempfile::tempdir()?;
+    fs::write(scratch.path().join("unit.i"), text)?;
+    let mut clang = toolchain.clang.command();
+    clang.current_dir(&scratch).args(flags);
+    let output = context.capture(clang.args(["-c", "unit.i", "-o", "-"]))?;
+    if !output.status.success() {
+        return Err(failure(&String::from_utf8_lossy(&output.stderr)));
+    }
+    context.cache.write_record(&key, &output.stdout)?;
+    Ok(output.stdout)
 }

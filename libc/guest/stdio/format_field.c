@@ -63,8 +63,8 @@ long __hal_print_wide(FILE *stream, struct conversion conversion, const wchar_t 
     return size + padding;
 }
 
-/* The bytes that the format's argument of this position takes. */
-static always_inline size_t argument_size(const char *next, int position) {
+/* Whether the format's argument of this position is a long double. */
+static always_inline bool is_long_double(const char *next, int position) {
     while (*next) {
         if (*next++ != '%')
             continue;
@@ -72,22 +72,18 @@ static always_inline size_t argument_size(const char *next, int position) {
         int longs = 0;
         for (; *next && (*next < 'A' || strchr("hlLqjtzZ", *next)) && *next != '%'; next++)
             longs += *next < 'A' || *next == 'h' ? 0 : *next == 'L' || *next == 'q' ? 2 : 1;
-        if (is_wanted && strchr("aefg", *next | 32))
-            return longs > 1 ? 16 : 8;
         if (is_wanted)
-            return strchr("snp", *next | 32) || (longs && *next != 'c') ? 8 : 4;
+            return longs > 1 && strchr("aefg", *next | 32);
         next += *next == '%';
     }
     /* It is a width or a precision. */
-    return 4;
+    return false;
 }
 
 va_list __hal_find_argument(const char *format, va_list first, int position) {
-    /* A va_list points into a block in which each argument is aligned to its size. */
-    uintptr_t address = (uintptr_t)first;
-    for (int skipped = 1; skipped < position; skipped++) {
-        size_t size = argument_size(format, skipped);
-        address = ((address + size - 1) & -size) + size;
-    }
-    return (va_list)address;
+    /* A va_list points to 8-byte slots, and only a long double takes two. */
+    hal_u64 *slot = first;
+    for (int skipped = 1; skipped < position; skipped++)
+        slot += 1 + is_long_double(format, skipped);
+    return slot;
 }

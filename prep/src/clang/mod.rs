@@ -250,7 +250,7 @@ impl<'a> Type<'a> {
     /// The size in bytes, or zero if the type is incomplete.
     pub fn size(self) -> u64 {
         // The type of a builtin's name is one of these, and libclang crashes if asked its size.
-        if self.kind() == CXType_Unexposed {
+        if self.kind() == CXType_Unexposed && !self.spelling().contains("_BitInt") {
             return 0;
         }
         call!(self.parsed, clang_Type_getSizeOf(self.raw)).max(0) as u64

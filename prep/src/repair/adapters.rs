@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::LibcTypes;
 use super::symbols::linked_name;
+use super::variadic;
 use crate::link::{Linked, Place, SETJMP, SymbolId, Target};
 use crate::patch::Patch;
 use crate::scan::Declared;
@@ -113,10 +114,8 @@ impl<'a> Adapters<'a> {
         );
         let callee = self.true_name(call.unit, target, &signature, patch);
         patch.prepend(format!("static {};", shape.expected().declare(&name)));
-        patch.append(
-            call.span.start,
-            format!("static {}", definition(&name, shape, &callee, &signature)),
-        );
+        let definition = definition(&name, shape, &callee, &signature, patch);
+        patch.append(call.span.start, format!("static {definition}"));
         self.written.insert(key, name.clone());
         Some(name)
     }
@@ -144,7 +143,13 @@ impl<'a> Adapters<'a> {
 }
 
 /// Defines the function `name`, which takes a call of this shape to `callee`.
-pub fn definition(name: &str, shape: &CallShape, callee: &str, signature: &Signature) -> String {
+pub fn definition(
+    name: &str,
+    shape: &CallShape,
+    callee: &str,
+    signature: &Signature,
+    patch: &mut Patch,
+) -> String {
     let own = shape.expected();
     let mut body = String::new();
     let mut passed = own.parameters.clone();
@@ -154,15 +159,14 @@ pub fn definition(name: &str, shape: &CallShape, callee: &str, signature: &Signa
             passed.len().saturating_sub(1)
         );
         for &class in &shape.extra {
-            let variable = class.declare(&format!("a{}", passed.len()));
-            body += &format!(
-                "{variable} = __builtin_va_arg(list, {}); ",
-                class.spelling()
-            );
+            body += &variadic::read(class, &format!("a{}", passed.len()));
             passed.push(class);
         }
     }
-    let call = format!("{callee}({})", arguments(&passed, signature).join(", "));
+    let call = format!(
+        "{callee}({})",
+        arguments(&passed, signature, patch).join(", ")
+    );
     body += &match (own.result, signature.result) {
         (Class::Void, _) => format!("{call};"),
         (_, Class::Void | Class::Aggregate { .. }) => format!("{call}; return 0;"),
@@ -173,7 +177,7 @@ pub fn definition(name: &str, shape: &CallShape, callee: &str, signature: &Signa
 
 /// Deals the values out as x86-64 does, with one queue for integers and pointers and another for
 /// floating point. A parameter whose queue is empty takes any value that is left, or else zero.
-fn arguments(passed: &[Class], signature: &Signature) -> Vec<String> {
+fn arguments(passed: &[Class], signature: &Signature, patch: &mut Patch) -> Vec<String> {
     let mut left: Vec<(usize, Class)> = passed.iter().copied().enumerate().collect();
     let mut take = |wanted: Option<bool>| {
         let found = left
@@ -194,13 +198,16 @@ fn arguments(passed: &[Class], signature: &Signature) -> Vec<String> {
         }));
     }
     if signature.is_variadic() {
-        arguments.extend(left.into_iter().map(|(index, _)| format!("a{index}")));
+        arguments.extend(left.into_iter().map(|(index, class)| {
+            let (before, after) = variadic::wrapping(class, patch).unwrap_or_default();
+            format!("{before}a{index}{after}")
+        }));
     }
     arguments
 }
 
 /// Converts a value as a register would. Writing 32 bits of one clears the upper half.
-pub fn convert(value: &str, from: Class, to: Class) -> String {
+fn convert(value: &str, from: Class, to: Class) -> String {
     let steps = match (from, to) {
         _ if from == to => return value.into(),
         (Class::Integer { size: ..=4, .. }, Class::Integer { size: 8.., .. }) => "(unsigned)",

@@ -1,15 +1,20 @@
 //! Evaluates a call's arguments from right to left, as gcc does on x86-64, where the order can
 //! matter. clang goes from left to right. C allows either, so the change is never wrong.
 
-use crate::facts::{ArgumentList, Operand, Timing};
+use std::collections::HashSet;
+
+use super::variadic;
+use crate::facts::{ArgumentList, Operand, Timing, VariadicCall};
 use crate::findings::{Finding, Findings};
 use crate::graph::CallGraph;
 use crate::libc_names::Reach;
 use crate::link::{Linked, Place, Target};
-use crate::patch::Piece;
+use crate::patch::{Patch, Piece};
 use crate::report::{ObstacleKind, RepairKind};
 
-pub fn repair(linked: &Linked, graph: &CallGraph, findings: &mut Findings) {
+/// Returns the calls that it rewrote. Their variadic arguments are then in slots.
+pub fn repair(linked: &Linked, graph: &CallGraph, findings: &mut Findings) -> HashSet<Place> {
+    let mut rewritten = HashSet::new();
     for (unit, scanned) in linked.linked_units() {
         for (number, list) in scanned.facts.argument_lists.iter().enumerate() {
             let target = list.symbol.map(|symbol| linked.target(unit, symbol));
@@ -47,7 +52,14 @@ pub fn repair(linked: &Linked, graph: &CallGraph, findings: &mut Findings) {
                 findings.warn(ObstacleKind::ArgumentOrder, finding, hint);
                 continue;
             }
-            findings.patches[unit].rewrite(list.call, right_to_left(list, number));
+            let patch = &mut findings.patches[unit];
+            let variadic = scanned.facts.variadic_calls.get(&list.call);
+            let pieces = right_to_left(list, number, variadic, patch);
+            patch.rewrite(list.call, pieces);
+            rewritten.insert(Place {
+                unit,
+                span: list.call,
+            });
             if list.is_unsequenced {
                 let message =
                     format!("an argument of {subject} changes a variable that another uses");
@@ -67,10 +79,16 @@ pub fn repair(linked: &Linked, graph: &CallGraph, findings: &mut Findings) {
             }
         }
     }
+    rewritten
 }
 
 /// Turns `f(a(), b())` into `({ __auto_type y = b(); __auto_type x = a(); f(x, y); })`.
-fn right_to_left(list: &ArgumentList, number: usize) -> Vec<Piece> {
+fn right_to_left(
+    list: &ArgumentList,
+    number: usize,
+    variadic: Option<&VariadicCall>,
+    patch: &mut Patch,
+) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = vec!["({ ".into()];
     let mut evaluate = |index: usize, operand: &Operand| match operand.timing {
         Timing::Late => Piece::Source(operand.span),
@@ -88,16 +106,20 @@ fn right_to_left(list: &ArgumentList, number: usize) -> Vec<Piece> {
     };
     let callee = evaluate(0, &list.callee);
     let arguments = list.arguments.iter().enumerate().rev();
-    let mut arguments: Vec<Piece> = arguments
+    let arguments: Vec<Piece> = arguments
         .map(|(index, argument)| evaluate(index + 1, argument))
         .collect();
 
     pieces.extend([callee, "(".into()]);
-    while let Some(argument) = arguments.pop() {
-        pieces.extend([
-            argument,
-            if arguments.is_empty() { "" } else { ", " }.into(),
-        ]);
+    for (index, argument) in arguments.into_iter().rev().enumerate() {
+        if index > 0 {
+            pieces.push(", ".into());
+        }
+        let mut values = variadic.iter().flat_map(|call| &call.values);
+        let value = values.find(|(span, _)| *span == list.arguments[index].span);
+        let wrapping = value.and_then(|&(_, class)| variadic::wrapping(class, patch));
+        let (before, after) = wrapping.unwrap_or_default();
+        pieces.extend([Piece::Text(before), argument, Piece::Text(after)]);
     }
     pieces.push("); })".into());
     pieces

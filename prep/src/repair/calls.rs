@@ -27,8 +27,9 @@ pub fn add_entry(
         extra: Vec::new(),
     };
     let place = linked.place(main);
-    let definition = adapters::definition(ENTRY, &shape, &linked.symbol(main).name, &signature);
-    findings.patches[main.unit].append(place.span.start, definition);
+    let (name, patch) = (&linked.symbol(main).name, &mut findings.patches[main.unit]);
+    let definition = adapters::definition(ENTRY, &shape, name, &signature, patch);
+    patch.append(place.span.start, definition);
 
     let is_usual = matches!(signature.parameters[..], [] | [Class::INT, Class::Pointer]);
     if signature.result != Class::INT || !is_usual {

@@ -7,17 +7,17 @@ mod adapters;
 mod argument_order;
 mod builtins;
 mod calls;
-mod formats;
 mod local;
 mod pointers;
 mod symbols;
+pub mod variadic;
 
 use std::collections::HashMap;
 
 use crate::facts::Role;
 use crate::findings::Findings;
 use crate::graph::CallGraph;
-use crate::link::{Linked, SymbolId, Target};
+use crate::link::{Linked, Place, SymbolId, Target};
 use crate::scan::Declared;
 
 /// The types of the libc's functions and variables.
@@ -54,8 +54,12 @@ pub fn repair<'a>(
     calls::add_entry(linked, &mut adapters, main, findings);
     let misdeclared = calls::repair(linked, &mut adapters, findings);
     pointers::repair(linked, &mut adapters, misdeclared, findings);
-    formats::repair(linked, graph, &adapters, findings);
-    argument_order::repair(linked, graph, findings);
-    // This wraps whole calls, so it comes after the repair that takes them apart.
+    let reordered = argument_order::repair(linked, graph, findings);
+    // These wrap whole calls, so they come after the repair that takes calls apart.
+    for (unit, scanned) in linked.linked_units() {
+        let calls = scanned.facts.variadic_calls.iter();
+        let rest = calls.filter(|(span, _)| !reordered.contains(&Place { unit, span: **span }));
+        variadic::repair(rest.map(|(_, call)| call), &mut findings.patches[unit]);
+    }
     calls::mark_dead_ends(linked, graph, findings);
 }

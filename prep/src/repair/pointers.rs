@@ -1,6 +1,6 @@
 //! Calls through pointers to functions of another type.
 //!
-//! `lower` lets such a call through, as x86-64 does, with two exceptions that are mended here. The
+//! `lower` lets such a call through, as x86-64 does, with two exceptions that are repaired here. The
 //! optimiser may find out which function it is and make the call a direct one, which then traps.
 //! And some functions need an adapter: a variadic one takes its arguments in another way, and one
 //! with a `char` or `short` parameter trusts its caller to have narrowed the value.

@@ -42,8 +42,7 @@ impl Scanner<'_> {
         let index = self.facts.symbols.len();
         let is_function = declaration.kind() == CXCursor_FunctionDecl;
         // A builtin that clang does not know is taken for a function with no declaration.
-        let is_builtin = (name.starts_with("__builtin_") || name.starts_with("__sync_"))
-            && declaration.ty().kind() == CXType_FunctionProto;
+        let is_builtin = is_builtin_name(&name) && declaration.ty().kind() == CXType_FunctionProto;
         self.symbol_by_name.insert(name.clone(), index);
         self.facts.symbols.push(Symbol {
             link_name: if name == ODD_MAIN {
@@ -271,4 +270,8 @@ impl Scanner<'_> {
             }
         }
     }
+}
+
+pub(super) fn is_builtin_name(name: &str) -> bool {
+    name.starts_with("__builtin_") || name.starts_with("__sync_")
 }

@@ -4,6 +4,7 @@ use clang_sys::*;
 
 use super::Scanner;
 use super::arguments::{Event, Pending};
+use super::declarations::is_builtin_name;
 use super::statements::is_statement;
 use crate::clang::Cursor;
 use crate::facts::{Conversion, IndirectCall, Remark, Role, Use, VariadicCall};
@@ -51,6 +52,10 @@ impl Scanner<'_> {
             extra,
         };
 
+        if shape.callee.is_variadic() {
+            self.variadic_call(cursor);
+        }
+
         let mut operands = Vec::new();
         let symbol = name.map(|name| {
             let statement = is_statement.then_some(extent);
@@ -62,35 +67,11 @@ impl Scanner<'_> {
                 },
             )
         });
-        match symbol {
-            _ if !is_new || !self.body.is_inside => {}
-            None => self.facts.indirect_calls.push(IndirectCall {
-                callee: callee.extent(),
-                shape,
-            }),
-            Some(symbol) if shape.callee.is_variadic() && !shape.extra.is_empty() => {
-                let (named, values) = arguments.split_at(shape.callee.parameters.len());
-                let is_parameter = |&argument: &Cursor| {
-                    let bare = without_wrapping(argument);
-                    bare.kind() == CXCursor_DeclRefExpr
-                        && bare.referenced().kind() == CXCursor_ParmDecl
-                };
-                let forwarded = named
-                    .last()
-                    .filter(|format| is_parameter(format) && values.iter().all(is_parameter));
-                self.facts.variadic_calls.push(VariadicCall {
-                    forwarded_format: forwarded.map(|format| format.extent()),
-                    symbol,
-                    signature: shape.callee,
-                    format: named.last().and_then(|&format| string_literal(format)),
-                    values: values
-                        .iter()
-                        .map(|value| value.extent())
-                        .zip(shape.extra)
-                        .collect(),
-                });
-            }
-            Some(_) => {}
+        if symbol.is_none() && is_new && self.body.is_inside {
+            let callee = callee.extent();
+            self.facts
+                .indirect_calls
+                .push(IndirectCall { callee, shape });
         }
         for (index, &operand) in children.iter().enumerate() {
             let start = self.body.trace.len();
@@ -107,6 +88,39 @@ impl Scanner<'_> {
             .trace
             .push(symbol.map_or(Event::WriteMemory, Event::Call));
         symbol
+    }
+
+    /// Notes the values that a call passes beyond the named parameters, if it passes any.
+    fn variadic_call(&mut self, cursor: Cursor) -> Option<()> {
+        let children = cursor.children();
+        let (&callee, arguments) = children.split_first()?;
+        let function = self.named_function(callee).map(Cursor::referenced);
+        // Builtins such as `__builtin_isnan` are declared as variadic in order to take any type.
+        let name = function.map(Cursor::name).unwrap_or_default();
+        if is_builtin_name(&name) && !name.contains("printf") && !name.contains("scanf") {
+            return None;
+        }
+        let signature = Signature::of(callee.ty()).or_else(|| Signature::of(function?.ty()));
+        let named = signature.filter(Signature::is_variadic)?.parameters.len();
+        let values = arguments.iter().skip(named);
+        let values = values
+            .map(|value| (value.extent(), Class::of(value.ty())))
+            .collect();
+        self.facts
+            .variadic_calls
+            .insert(cursor.extent(), VariadicCall { values });
+        Some(())
+    }
+
+    /// Walks the operand of `sizeof`. It is not evaluated, but for the size of a variable-length
+    /// array.
+    fn unevaluated(&mut self, cursor: Cursor) {
+        if cursor.kind() == CXCursor_CallExpr && self.body.is_inside {
+            self.variadic_call(cursor);
+        }
+        for child in cursor.children() {
+            self.unevaluated(child);
+        }
     }
 
     /// Notes the first `long double` of each function, and the first outside them.
@@ -127,8 +141,9 @@ impl Scanner<'_> {
     fn expression(&mut self, cursor: Cursor, access: Access) {
         match cursor.kind() {
             CXCursor_IntegerLiteral | CXCursor_CharacterLiteral | CXCursor_StringLiteral => {}
-            // The operand of sizeof is not evaluated, and a function's declaration holds no code.
-            CXCursor_UnaryExpr | CXCursor_FunctionDecl | CXCursor_TypeRef => {}
+            CXCursor_UnaryExpr => self.unevaluated(cursor),
+            // A function's declaration holds no code.
+            CXCursor_FunctionDecl | CXCursor_TypeRef => {}
             CXCursor_DeclRefExpr => self.name(cursor, access),
             CXCursor_CallExpr => drop(self.call(cursor, false)),
             CXCursor_ParenExpr => {
@@ -363,15 +378,4 @@ pub(super) fn without_wrapping(mut cursor: Cursor) -> Cursor {
         }
     }
     cursor
-}
-
-/// The spelling of a string literal. A translation has the same conversions as its original.
-fn string_literal(cursor: Cursor) -> Option<String> {
-    let bare = without_wrapping(cursor);
-    match bare.kind() {
-        CXCursor_StringLiteral => Some(bare.name()),
-        CXCursor_CallExpr if bare.name() == "gettext" => string_literal(*bare.children().last()?),
-        CXCursor_CStyleCastExpr => string_literal(*bare.children().last()?),
-        _ => None,
-    }
 }

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 int add(int, ...);
+double mix(int, ...);
 long total();
 extern int (*private_total)();
 
@@ -14,6 +15,7 @@ int main(void) {
     print("%d %s\n", add(2, 3), "direct");
     with_two("%d %.1f\n", open_ended(6, 7), 0.5);
     printf("%ld %d\n", total(3, 10, 20, 30), private_total(2, 4, 5));
+    printf("%g\n", mix(1, 2, 0.5L, 3));
     print = (int (*)())puts;
     print("plain again");
     return 0;

@@ -20,3 +20,5 @@ static int first(int count, ...) {
 }
 
 int (*private_total)() = (int (*)())first;
+
+double mix(int a, int b, long double c, int d) { return a + b * c + d; }
