@@ -5,11 +5,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use haliotis_runner::bundle::sparse;
 
 use super::annotate::Annotated;
 use super::libc::Libc;
 use super::preprocess::common_flags;
-use super::sparse;
 use super::tracked::Rejection;
 use crate::context::{Context, Key};
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 use haliotis_prep::{Obstacle, ObstacleKind, Report, Severity};
+use haliotis_runner::bundle::sparse;
 
 use super::libc::Libc;
-use super::sparse;
 use crate::context::{Context, Key};
 
 const MODULE: &str = "guest.wasm";

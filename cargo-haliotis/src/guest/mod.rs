@@ -12,7 +12,6 @@ mod libc;
 mod link;
 mod preprocess;
 pub mod rust;
-mod sparse;
 mod tracked;
 
 use std::collections::HashSet;

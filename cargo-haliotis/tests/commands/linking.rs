@@ -144,14 +144,16 @@ fn too_much_static_data_is_refused_at_its_line_before_anything_is_compiled() {
 }
 
 #[test]
-fn zeroed_arrays_take_no_room_in_the_runner() {
-    let source = "static char zeros[SIZE];\n\
-                  int main(int c, char **v) { zeros[c] = 2; return zeros[c * c] + zeros[SIZE - c]; }";
+fn arrays_of_mostly_zeros_take_no_room_in_the_runner() {
+    let source = "static char zeros[SIZE], first[SIZE] = {1}, last[SIZE / 8] = {[SIZE / 8 - 1] = 4};\n\
+        const char constant[SIZE] = {0, 8};\n\
+        int main(int c, char **v) { zeros[c] = first[c] = last[c] = 2;\n\
+        return zeros[c * c] + zeros[SIZE - c] + first[c - 1] + last[SIZE / 8 - c] + constant[c]; }";
     let place = Place::with(&[("main.c", source)]);
     let size_with = |size: &str| {
         let line = format!("run --target cpu '-DSIZE=({size})' -o runner");
-        place.tool(&line).exits(2);
+        place.tool(&line).exits(15);
         place.path("runner").metadata().unwrap().len()
     };
-    assert!(size_with("16 << 20") < size_with("16") + (1 << 20));
+    assert!(size_with("16 << 20") < size_with("64") + (1 << 20));
 }

@@ -64,7 +64,7 @@ fn a_damaged_or_newer_bundle_is_refused() {
     let place = Place::with(&[]);
     let mut bundle = std::fs::read(MODES.with_extension("bundle")).unwrap();
     place.write("cut", &bundle[..bundle.len() / 2]);
-    bundle[8] += 1;
+    bundle[8] = u8::MAX;
     place.write("newer", bundle);
     place.tool("exec cut").exits(125).says("damaged");
     place.tool("exec newer").exits(125).says("upgrade");

@@ -1,4 +1,5 @@
-//! Stores bytes without their long runs of zeros. An object file spells out every zeroed array.
+//! Stores bytes without their long runs of zeros. Object files, modules and memory images spell out
+//! the zeros of large arrays.
 //!
 //! The packed form is the whole length, and then for each run that is kept its offset, its length
 //! and its bytes. The numbers have 64 bits, little endian.
@@ -31,7 +32,7 @@ pub fn unpack(mut packed: &[u8]) -> Option<Vec<u8>> {
         let bytes = packed.split_off(..size_of::<u64>())?.try_into().ok()?;
         usize::try_from(u64::from_le_bytes(bytes)).ok()
     };
-    // No file of a guest can be longer than its 32-bit offsets reach.
+    // The limit on static data keeps everything that is packed below this.
     let length = number(&mut packed).filter(|&length| length <= u32::MAX as usize)?;
     let mut bytes = vec![0; length];
     while !packed.is_empty() {

@@ -1,13 +1,18 @@
 //! The stored form of a built program. It is shared with `cargo haliotis`, and not a public API.
 //!
 //! A bundle is the magic bytes, the format's version and a CRC-32 of the rest (32 bits each, little
-//! endian), and then a [`Bundle`] in postcard's encoding.
+//! endian), and then a [`Bundle`] in postcard's encoding. In format 2 that encoding is packed by
+//! [`sparse`]. Only a bundle that is mostly zeros needs it, and the others keep format 1.
+
+pub mod sparse;
 
 use crate::Error;
 use serde::{Deserialize, Serialize};
 
 const MAGIC: &[u8; 8] = b"HALIOTIS";
-const FORMAT: u32 = 1;
+const PLAIN_FORMAT: u32 = 1;
+const PACKED_FORMAT: u32 = 2;
+const NEWEST_FORMAT: u32 = PACKED_FORMAT;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bundle {
@@ -77,10 +82,16 @@ pub enum Target {
 impl Bundle {
     pub fn to_bytes(&self) -> Vec<u8> {
         let payload = postcard::to_stdvec(self).expect("every field has an encoding");
+        let packed = sparse::pack(&payload);
+        let (format, payload) = if packed.len() < payload.len() / 2 {
+            (PACKED_FORMAT, packed)
+        } else {
+            (PLAIN_FORMAT, payload)
+        };
         let checksum = crc32fast::hash(&payload);
         [
             &MAGIC[..],
-            &FORMAT.to_le_bytes(),
+            &format.to_le_bytes(),
             &checksum.to_le_bytes(),
             &payload,
         ]
@@ -96,16 +107,23 @@ impl Bundle {
         })?;
         let (format, rest) = rest.split_first_chunk().ok_or_else(damaged)?;
         let format = u32::from_le_bytes(*format);
-        if format > FORMAT {
+        if format > NEWEST_FORMAT {
             return Err(Error::Bundle(format!(
-                "the bundle has format {format}, and this Haliotis reads up to format {FORMAT}; upgrade Haliotis"
+                "the bundle has format {format}, and this Haliotis reads up to format {NEWEST_FORMAT}; upgrade Haliotis"
             )));
         }
         let (checksum, payload) = rest.split_first_chunk().ok_or_else(damaged)?;
-        if format != FORMAT || u32::from_le_bytes(*checksum) != crc32fast::hash(payload) {
+        if u32::from_le_bytes(*checksum) != crc32fast::hash(payload) {
             return Err(damaged());
         }
-        postcard::from_bytes(payload).map_err(|_| damaged())
+        let bundle = match format {
+            PLAIN_FORMAT => postcard::from_bytes(payload).ok(),
+            PACKED_FORMAT => {
+                sparse::unpack(payload).and_then(|bytes| postcard::from_bytes(&bytes).ok())
+            }
+            _ => None,
+        };
+        bundle.ok_or_else(damaged)
     }
 
     pub(crate) fn code_for(&self, target: &Target) -> Option<&[u8]> {
@@ -176,7 +194,7 @@ mod tests {
     #[test]
     fn a_newer_format_asks_for_an_upgrade() {
         let mut bytes = sample().to_bytes();
-        bytes[MAGIC.len()] += 1;
+        bytes[MAGIC.len()] = NEWEST_FORMAT as u8 + 1;
         assert!(
             Bundle::from_bytes(&bytes)
                 .unwrap_err()
