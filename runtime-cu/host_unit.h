@@ -37,7 +37,7 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
 #define HAL_BEGIN_UNIT(index, first, end)                                                          \
     void hal_unit_##index(struct hal_cpu_context *context, struct hal_state *state) {              \
         struct hal_state s = *state;                                                               \
-        const hal_i64 depth_floor = (hal_i64)context->control_top - context->batch.stack_limit;    \
+        const hal_i64 frame_floor = (hal_i64)context->control_top - context->batch.stack_limit;    \
         if (hal_unlikely(context->job.outcome != 0))                                               \
             goto dispatch;                                                                         \
     choose:                                                                                        \
@@ -100,22 +100,24 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
         goto dispatch;                                                                             \
     } while (0)
 
-/* Both stacks together may be as deep as the limit. The return point goes to its slot at once, so
+/* The control stack may be as deep as the limit. The return point goes to its slot at once, so
  * that a backtrace finds it there whatever the callee has done. */
 #define hal_push(slots, return_point, site)                                                        \
     do {                                                                                           \
-        hal_require(s.frame - 8 * (slots) + s.stack >= depth_floor, HAL_OUTCOME_STACK_OVERFLOW,    \
-                    site);                                                                         \
+        hal_require(s.frame - 8 * (slots) >= frame_floor, HAL_OUTCOME_STACK_OVERFLOW, site);       \
         s.frame -= 8 * (slots);                                                                    \
         hal_control(s.frame) = s.link = (return_point);                                            \
     } while (0)
 
 #define hal_pop(slots) s.frame += 8 * (slots)
 
+/* The guest's stack may use all the room that the runner has left above the control stack. */
+#define hal_stack_room() (hal_u64)(-context->control_top - HAL_STACK_MARGIN - 2 * HAL_STACK_STEP)
+
 #define hal_set_stack(value, site)                                                                 \
     do {                                                                                           \
         hal_u64 depth = HAL_STACK_TOP - (value);                                                   \
-        hal_require(depth <= (hal_u64)(s.frame - depth_floor), HAL_OUTCOME_STACK_OVERFLOW, site);  \
+        hal_require(depth <= hal_stack_room(), HAL_OUTCOME_STACK_OVERFLOW, site);                  \
         hal_require(depth % 16 == 0, HAL_OUTCOME_SEGFAULT, site);                                  \
         s.stack = -(hal_i64)depth;                                                                 \
         hal_u64 low = (HAL_STACK_TOP - depth - HAL_STACK_MARGIN) & -(hal_u64)HAL_STACK_STEP;       \

@@ -9,6 +9,19 @@ use std::io;
 /// A job that used more than this gets its pages unmapped rather than zeroed, which frees them.
 const KEPT_SIZE: usize = 16 << 20;
 
+/// The room for the guest's stack, beside control frames of up to `limit` bytes.
+///
+/// It holds what native code keeps in registers or in one reused place: every call in a function
+/// has its own room for structures and variadic arguments. So that a program which fits a native
+/// stack of 8 MB fits here too, it gets many times that. A smaller limit is taken as it stands.
+fn guest_stack_room(limit: usize) -> usize {
+    const NATIVE_DEFAULT: usize = 8 << 20;
+    match limit {
+        ..NATIVE_DEFAULT => limit,
+        _ => (32 * limit).min(512 << 20),
+    }
+}
+
 pub(super) struct Memory<'a> {
     bundle: &'a Bundle,
     bytes: MmapMut,
@@ -21,7 +34,8 @@ pub(super) struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub(super) fn new(bundle: &'a Bundle, limits: &Limits) -> io::Result<Self> {
         let stack_limit = limits.stack as usize;
-        let stack = (stack_limit + (abi::HAL_STACK_MARGIN + 2 * abi::HAL_STACK_STEP) as usize)
+        let stack = (guest_stack_room(stack_limit)
+            + (abi::HAL_STACK_MARGIN + 2 * abi::HAL_STACK_STEP) as usize)
             .next_multiple_of(8);
         let top = (stack + stack_limit + bundle.frame_reach as usize).next_multiple_of(4096);
         let size = top + bundle.static_size as usize + limits.memory as usize;
