@@ -186,6 +186,16 @@ pub struct Service {
     pub provider: String,
     /// False for a call that always fails with ENOSYS, such as `fork`.
     pub works: bool,
+    pub difference: Option<Difference>,
+}
+
+/// How a function of the libc differs from glibc's.
+#[derive(Clone, Debug)]
+pub struct Difference {
+    /// Whether only the last bit of a maths result can differ.
+    pub is_last_bit: bool,
+    pub what: String,
+    pub hint: String,
 }
 
 /// The result of [`prepare`].

@@ -54,7 +54,7 @@ pub fn is_interposed(name: &str, is_function: bool) -> bool {
     if is_function {
         is_in(INTERPOSED_FUNCTIONS, name)
     } else {
-        is_in("optarg opterr optind optopt", name)
+        is_in(INTERPOSED_VARIABLES, name)
     }
 }
 
@@ -88,6 +88,10 @@ const SMALL: &str =
 
 const INTERPOSED_FUNCTIONS: &str =
     "malloc calloc realloc free memalign aligned_alloc posix_memalign valloc malloc_usable_size";
+
+const INTERPOSED_VARIABLES: &str = "optarg opterr optind optopt argp_program_version
+    argp_program_version_hook argp_program_bug_address argp_err_exit_status
+    obstack_alloc_failed_handler obstack_exit_failure error_print_progname error_one_per_line";
 
 fn is_in(list: &str, name: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == name)

@@ -2,7 +2,9 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::report::{Entry, Related, Report, Severity, Site, YieldPoint, YieldReason};
+use crate::report::{
+    Entry, ObstacleKind, Related, Report, Severity, Site, YieldPoint, YieldReason,
+};
 
 /// How much of a report to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +29,7 @@ impl Report {
         if detail == Detail::Full {
             page.add_findings(self);
         }
-        page.add_obstacles(self);
+        page.add_obstacles(self, detail);
         if detail == Detail::Full {
             page.text += &summary(self);
         }
@@ -82,12 +84,18 @@ impl Page {
         }
     }
 
-    fn add_obstacles(&mut self, report: &Report) {
+    fn add_obstacles(&mut self, report: &Report, detail: Detail) {
+        // Nearly every simulation calls `sin`, and few would gain from a warning at each build.
+        let is_shown = |kind| detail == Detail::Full || kind != ObstacleKind::MathsRounding;
         for (severity, level) in [
             (Severity::Warning, Level::WARNING),
             (Severity::Error, Level::ERROR),
         ] {
-            for obstacle in report.obstacles.iter().filter(|o| o.severity == severity) {
+            for obstacle in report
+                .obstacles
+                .iter()
+                .filter(|o| o.severity == severity && is_shown(o.kind))
+            {
                 let marks = marks(obstacle.site.as_ref(), &obstacle.related);
                 let footer = Some((Level::HELP.with_name("hint"), obstacle.hint.as_str()));
                 self.add(level.clone(), &obstacle.message, marks, footer);

@@ -206,6 +206,10 @@ pub enum ObstacleKind {
     ArgumentOrder,
     VariadicMiscast,
     StaticDataLimit,
+    /// A function of the libc behaves differently from glibc's.
+    LibcDifference,
+    /// The last bit of a maths function's result can differ. A build does not show these.
+    MathsRounding,
 }
 
 /// Another place that a finding is about.

@@ -58,6 +58,17 @@ fn libc_calls(linked: &Linked, findings: &mut Findings) {
                         nothing need change if the program does without this call";
             findings.warn(ObstacleKind::UnsupportedCall, finding, hint);
         }
+        if let Some(difference) = service.and_then(|service| service.difference.as_ref()) {
+            let kind = match difference.is_last_bit {
+                true => ObstacleKind::MathsRounding,
+                false => ObstacleKind::LibcDifference,
+            };
+            let message = format!("`{name}` differs from glibc's: {}", difference.what);
+            let finding = Finding::at(places[0], message)
+                .about(name)
+                .see(places[1..].iter().copied().take(4), "and here");
+            findings.warn(kind, finding, &difference.hint);
+        }
         let served_by = service
             .map_or("the runtime", |service| &service.provider)
             .into();

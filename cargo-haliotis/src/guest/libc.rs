@@ -1,5 +1,6 @@
 //! Builds the guest's C library once for each clang, and keeps it in the cache.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::io::Cursor;
@@ -7,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
-use haliotis_libc::{Compilation, Provider, Sysroot};
-use haliotis_prep::{LIBC_DECLARATIONS_SOURCE, Service, Unit, prepare_libc_unit};
+use haliotis_libc::{Compilation, DifferenceKind, Provider, Sysroot};
+use haliotis_prep::{Difference, LIBC_DECLARATIONS_SOURCE, Service, Unit, prepare_libc_unit};
 
 use super::tracked::{Rejection, Tracker};
 use crate::context::{Context, Key};
@@ -56,7 +57,8 @@ impl Libc {
 
 /// What serves each of the library's names, in the words of the port report.
 pub fn services() -> impl Iterator<Item = (String, Service)> {
-    haliotis_libc::symbols().map(|(name, provider)| {
+    let differences: HashMap<_, _> = haliotis_libc::differences().collect();
+    haliotis_libc::symbols().map(move |(name, provider)| {
         let words = match provider {
             Provider::Musl => "musl",
             Provider::Haliotis => "Haliotis",
@@ -68,6 +70,11 @@ pub fn services() -> impl Iterator<Item = (String, Service)> {
             Service {
                 provider: words.to_owned(),
                 works,
+                difference: differences.get(name).map(|difference| Difference {
+                    is_last_bit: difference.kind == DifferenceKind::LastBit,
+                    what: difference.what.to_owned(),
+                    hint: difference.hint.to_owned(),
+                }),
             },
         )
     })

@@ -133,3 +133,14 @@ fn a_missing_tool_is_named_with_the_command_that_installs_it() {
         .exits(1)
         .says("cannot write to the cache");
 }
+
+#[test]
+fn a_call_that_differs_from_glibc_is_warned_of() {
+    let program = "#include <fenv.h>\n#include <math.h>\n\
+                   int main(int count, char **v) { return fesetround(0) + sin(count) + exp(count); }";
+    let place = Place::with(&[("main.c", program)]);
+    let checked = place.tool("check").exits(0).never_says("`exp` differs");
+    checked.says("`sin` differs").says("`fesetround` differs");
+    let built = place.tool("build --target cpu").exits(0);
+    built.says("`fesetround` differs").never_says("`sin`");
+}

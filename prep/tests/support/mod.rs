@@ -157,6 +157,7 @@ static LIBC: LazyLock<Libc> = LazyLock::new(|| {
     let service = |provider| Service {
         provider: "the C library".into(),
         works: provider != Provider::Unsupported,
+        difference: None,
     };
     let symbols = haliotis_libc::symbols().map(|(name, provider)| (name.into(), service(provider)));
     let mut headers = Sources::written(&[("headers.c", LIBC_DECLARATIONS_SOURCE)]);

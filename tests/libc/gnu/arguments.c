@@ -35,13 +35,14 @@ static const struct argp parent = {
     parse, "NAME...\n-x PATTERN", "Reads things.\vThat is all.",
     (const struct argp_child[]){{&child, 0, "Searching:"}, {0}}};
 
+const char *argp_program_version = "tool 1.0";
+const char *argp_program_bug_address = "the authors";
+
 void sweep_argp(void) {
     static char *const words[] = {"-v",  "-qs",    "-o",      "-ox", "--out=f", "--ver",
                                   "-x3", "--col",  "-d",      "-z",  "--",      "one",
                                   "two", "--help", "--usage", "-V",  "-?"};
     static const int modes[] = {0, 0, ARGP_IN_ORDER, ARGP_NO_ARGS, ARGP_NO_HELP, ARGP_NO_ERRS};
-    argp_program_version = "tool 1.0";
-    argp_program_bug_address = "the authors";
     FILE *real_stderr = stderr;
     for (int round = 0; round < 40 * SCALE; round++) {
         char *arguments[8] = {"bin/tool"}, *messages;
