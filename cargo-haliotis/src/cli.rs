@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
-use crate::project::{self, Settings};
 use crate::verify::Leniency;
+use haliotis_builder::project::{self, Settings};
 
 /// Runs an unmodified C program on thousands of inputs at once, on a GPU or on CPU cores.
 #[derive(Parser)]

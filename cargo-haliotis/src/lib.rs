@@ -1,7 +1,4 @@
-//! The `cargo haliotis` command, and the command line of the runners that it builds.
-//!
-//! A build flows through [`project`] (what to build), [`guest`] (C to a module), [`backend`]
-//! (module to bundle) and [`attach`] (bundle to runner). A runner starts in [`batch`].
+//! The `cargo haliotis` command. With a bundle attached, it starts a runner's command line instead.
 
 /// The text of a file in this crate's folder. The links there bring the repository's other
 /// folders along when the crate is packaged.
@@ -11,19 +8,13 @@ macro_rules! embedded {
     };
 }
 
-mod attach;
-pub mod backend;
-pub mod batch;
 mod cli;
 mod commands;
-pub mod context;
-mod guest;
-mod project;
 mod verify;
 
 use std::process::ExitCode;
 
-use attach::Role;
+use haliotis_builder::attach::{self, Role};
 
 /// Acts as a runner if a bundle is attached to this binary, and as the tool otherwise.
 pub fn main() -> ExitCode {
@@ -31,16 +22,13 @@ pub fn main() -> ExitCode {
     match attach::role() {
         Role::Tool => commands::carry_out(cli::parse(arguments)),
         Role::Runner { .. } if arguments == ["--licenses"] => commands::licenses(),
-        Role::Runner { bundle } => batch::main(bundle, arguments),
+        Role::Runner { bundle } => haliotis_batch::main(bundle, arguments),
         Role::Stripped => {
             eprintln!(
                 "error: this runner has lost its program, as happens when it is stripped or \
                  packed; build it again, and leave it as it is"
             );
-            ExitCode::from(commands::RUNNER_FAILED)
+            ExitCode::from(haliotis_batch::RUNNER_FAILED)
         }
     }
 }
-
-/// The running binary, even if its file has been replaced since it started.
-const THIS_EXECUTABLE: &str = "/proc/self/exe";

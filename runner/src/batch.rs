@@ -112,7 +112,8 @@ pub(crate) enum Event {
 impl Program {
     /// Opens a bundle. It holds machine code, so it must be trusted as an executable would be.
     pub fn open(bundle: &[u8]) -> Result<Self, Error> {
-        let bundle = Bundle::from_bytes(bundle)?;
+        let bundle =
+            Bundle::from_bytes(bundle).map_err(|error| Error::Bundle(error.to_string()))?;
         Ok(Self {
             host_code: HostCode::load(&bundle)?,
             bundle,

@@ -4,12 +4,7 @@
 //! of [`Job`]s. Each gets exactly one [`JobResult`], in order. The library never prints, exits or
 //! installs signal handlers.
 
-#[allow(dead_code, non_camel_case_types, clippy::undocumented_unsafe_blocks)]
-#[rustfmt::skip]
-mod abi;
 mod batch;
-#[doc(hidden)]
-pub mod bundle;
 mod cpu;
 mod feed;
 mod files;
@@ -24,6 +19,8 @@ mod reorder;
 mod result;
 mod settings;
 mod wire;
+
+use haliotis_bundle::{self as bundle, abi};
 
 pub use batch::{DeviceStatistics, Finished, Next, Program, Statistics};
 pub use cpu::Console;

@@ -10,12 +10,12 @@ use haliotis_lower::Profile;
 use haliotis_prep::Detail;
 
 use super::train;
-use crate::attach::{write_atomically, write_runner};
-use crate::backend::{self, CudaPlan, Request};
 use crate::cli::BuildOptions;
-use crate::context::{Context, Key, Nvcc};
-use crate::guest::{Annotated, Guest};
-use crate::project::{Emit, Project, Settings, Target};
+use haliotis_builder::attach::{write_atomically, write_runner};
+use haliotis_builder::backend::{self, CudaPlan, Request};
+use haliotis_builder::context::{Context, Key, Nvcc};
+use haliotis_builder::guest::{Annotated, Guest};
+use haliotis_builder::project::{Emit, Project, Settings, Target};
 
 pub struct Built {
     pub project: Project,
@@ -146,7 +146,9 @@ pub fn emit_guest(project: &Project, guest: &Guest) -> Result<()> {
         for Annotated { unit, path } in &guest.sources {
             let source = unit
                 .as_ref()
-                .map_or(Path::new(crate::guest::HARNESS_DRIVER), |unit| &unit.source);
+                .map_or(Path::new(haliotis_builder::guest::HARNESS_DRIVER), |unit| {
+                    &unit.source
+                });
             let stem = source.file_stem().unwrap_or_default().display();
             let mut names = (1..).map(|count| match count {
                 1 => PathBuf::from(format!("{stem}.i")),

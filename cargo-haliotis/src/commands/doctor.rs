@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow};
 use haliotis_runner::{Gpu, Warps};
 
 use super::print;
-use crate::backend::CudaPlan;
-use crate::context::{self, Context, Key, RUST_TARGET, RustToolchain, Tool};
+use haliotis_builder::backend::CudaPlan;
+use haliotis_builder::context::{self, Context, Key, RUST_TARGET, RustToolchain, Tool};
 
 pub fn doctor() -> Result<ExitCode> {
     let context = Context::new(true, false)?;

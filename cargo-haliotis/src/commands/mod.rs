@@ -17,13 +17,10 @@ use haliotis_prep::Detail;
 
 pub use build::Built;
 
-use crate::batch;
 use crate::cli::{BuildOptions, Command, Format, RunOptions};
-use crate::guest::Guest;
 use crate::verify::Leniency;
-
-/// The status of a runner that failed by itself, which no job's failure can be taken for.
-pub const RUNNER_FAILED: u8 = 125;
+use haliotis_batch::{self as batch, RUNNER_FAILED};
+use haliotis_builder::guest::Guest;
 
 pub fn carry_out(command: Command) -> ExitCode {
     let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);

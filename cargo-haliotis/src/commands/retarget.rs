@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use crate::attach::write_atomically;
-use crate::backend::{self, CudaPlan};
-use crate::context::Context;
+use haliotis_builder::attach::write_atomically;
+use haliotis_builder::backend::{self, CudaPlan};
+use haliotis_builder::context::Context;
 
 /// A bundle that fails is left as it was, and does not stop the others.
 pub fn retarget(mut bundles: Vec<PathBuf>, arch: &[String], quiet: bool) -> Result<()> {

@@ -6,8 +6,8 @@ use std::io;
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use haliotis_runner::{Console, Device, FUEL_PER_SECOND, Outcome, Program};
 
-use crate::batch::Plan;
-use crate::project::Settings;
+use haliotis_batch::Plan;
+use haliotis_builder::project::Settings;
 
 /// Training ends after this many jobs, or once they have used this much fuel.
 const JOB_LIMIT: usize = 2000;

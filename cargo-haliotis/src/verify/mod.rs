@@ -22,9 +22,9 @@ use maths::Maths;
 use native_build::NativeBuild;
 use tally::{Tally, Verdict};
 
-use crate::batch::Plan;
 use crate::commands::Built;
-use crate::context::Context;
+use haliotis_batch::Plan;
+use haliotis_builder::context::Context;
 
 /// All that it takes to compare a job with its native run.
 struct Verifier<'a> {
@@ -46,7 +46,7 @@ pub fn verify(built: &Built, plan: &Plan, leniency: &Leniency) -> Result<ExitCod
         Some(package) => {
             let settings = &built.project.settings;
             (
-                crate::guest::rust::native(package, settings, context)?,
+                haliotis_builder::guest::rust::native(package, settings, context)?,
                 None,
             )
         }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use cargo_haliotis::context::Cache;
+use haliotis_builder::context::Cache;
 
 use crate::place::{HELLO, Place, TOOL, ran};
 

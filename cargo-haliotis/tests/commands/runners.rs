@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use haliotis_runner::bundle::{Bundle, Target};
+use haliotis_bundle::{Bundle, Target};
 
 use crate::place::{HELLO, Place, TOOL, ran};
 

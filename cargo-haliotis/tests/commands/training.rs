@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use haliotis_runner::bundle::Bundle;
+use haliotis_bundle::Bundle;
 
 use crate::place::Place;
 

@@ -1,0 +1,163 @@
+//! Compiles the lowered program for NVIDIA GPUs.
+
+mod plan;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use haliotis_bundle::{Code, Target};
+
+pub use plan::CudaPlan;
+
+use super::sources::Sources;
+use crate::context::{Context, Nvcc};
+
+const KERNELS: &str = "kernels.cu";
+const PROGRAM: &str = "device_program.h";
+
+/// The oldest architecture that nvcc 13 builds for.
+const PORTABLE: &str = "compute_75";
+
+const FLAGS: &[&str] = &[
+    "-x",
+    "cu",
+    "-rdc=true",
+    "-std=c++17",
+    "-w",
+    // Our own `cuda_runtime.h` needs no header of the host.
+    "-Xcompiler=-nostdinc",
+    // Arithmetic must round as it was written.
+    "-fmad=false",
+    // This lets 768 contexts share a multiprocessor. More would gain less than their spills cost.
+    "-maxrregcount=80",
+];
+
+/// Jump tables and literals share 64 KiB of a GPU's constant memory. The units of a large program that
+/// do not fit this part of it go without, and their switches become trees of comparisons.
+const CONSTANT_BUDGET: usize = 56 << 10;
+
+pub(super) fn compile(sources: &Sources, plan: &CudaPlan, context: &Context) -> Result<Vec<Code>> {
+    let code = |target| {
+        let bytes = Compiler::new(&plan.nvcc, &target, context).program(sources)?;
+        Ok(Code { target, bytes })
+    };
+    plan.targets().into_iter().map(code).collect()
+}
+
+/// One nvcc, set up for one target.
+struct Compiler<'a> {
+    nvcc: &'a Nvcc,
+    target: &'a Target,
+    context: &'a Context,
+    architecture: String,
+    /// The option that chooses machine code or PTX.
+    form: &'static str,
+}
+
+impl<'a> Compiler<'a> {
+    fn new(nvcc: &'a Nvcc, target: &'a Target, context: &'a Context) -> Self {
+        let (architecture, form) = match target {
+            Target::Cubin(name) => (name.as_str(), "-cubin"),
+            _ => (PORTABLE, "-ptx"),
+        };
+        Self {
+            nvcc,
+            target,
+            context,
+            architecture: format!("-arch={architecture}"),
+            form,
+        }
+    }
+
+    /// The units are compiled side by side. Machine code is linked here, and PTX by the driver.
+    fn program(&self, sources: &Sources) -> Result<Vec<u8>> {
+        let label = match self.target {
+            Target::Cubin(name) => format!("compiling for {name}"),
+            _ => "compiling portable PTX".to_owned(),
+        };
+        let (context, tool) = (self.context, &self.nvcc.tool);
+        let lean = beyond_budget(sources.units_by_priority());
+        sources.build(context, &label, tool, &self.flags(), |nvcc, product| {
+            let names = sources.units_and(&[KERNELS, PROGRAM]);
+            let objects = context.parallel("units", &names, |&name| {
+                let object = product.with_file_name(format!("{name}.{}", &self.form[1..]));
+                match name {
+                    KERNELS => fs::write(&object, self.kernels()?)?,
+                    _ => self.compile(nvcc(), name, !lean.contains(&name), &object)?,
+                }
+                Ok(object)
+            })?;
+            if *self.target == Target::Ptx {
+                let mut modules = Vec::new();
+                for object in objects {
+                    modules.extend(fs::read(object)?.into_iter().chain([0]));
+                }
+                return Ok(fs::write(product, modules)?);
+            }
+            let mut link = Command::new(self.nvcc.linker()?);
+            link.arg(&self.architecture).args(objects);
+            context.run(link.arg("-o").arg(product)).map(drop)
+        })
+    }
+
+    /// The part that is the same for every program.
+    fn kernels(&self) -> Result<Vec<u8>> {
+        let (label, flags) = ("compiling the schedulers", self.flags());
+        Sources::default().build(
+            self.context,
+            label,
+            &self.nvcc.tool,
+            &flags,
+            |nvcc, product| self.compile(nvcc(), KERNELS, true, product),
+        )
+    }
+
+    fn flags(&self) -> Vec<&str> {
+        [FLAGS, &[&self.architecture, self.form]].concat()
+    }
+
+    fn compile(
+        &self,
+        mut nvcc: Command,
+        name: &str,
+        may_use_constants: bool,
+        object: &Path,
+    ) -> Result<()> {
+        if self.nvcc.has_jump_tables() {
+            // No switch is denser than 100%.
+            let density = if may_use_constants { 25 } else { 101 };
+            nvcc.arg(format!("--jump-table-density={density}"));
+        }
+        if !may_use_constants {
+            nvcc.arg("-Xptxas=--disable-optimizer-constants");
+        }
+        self.context
+            .run(nvcc.args([name, "-o"]).arg(object))
+            .map(drop)
+    }
+}
+
+/// The names of the units that come after the constant memory is spent, by a generous estimate.
+fn beyond_budget<'a>(units: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<&'a str> {
+    let mut spent = 0;
+    let is_beyond = |(_, text): &(_, &str)| {
+        spent += 6 * (text.matches("case ").count() + text.matches("I64(0x").count());
+        spent > CONSTANT_BUDGET
+    };
+    units.filter(is_beyond).map(|(name, _)| name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_large_program_goes_without_jump_tables() {
+        let text = "case 7u:\n".repeat(4000);
+        let units = ["busiest", "next", "rare", "rarest"].map(|name| (name, &*text));
+        assert_eq!(beyond_budget(units.into_iter().take(2)), [""; 0]);
+        assert_eq!(beyond_budget(units.into_iter()), ["rare", "rarest"]);
+    }
+}
