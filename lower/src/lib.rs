@@ -1,37 +1,27 @@
-//! Turns a linked guest module into resumable segments of portable C-family source.
+//! Turns a linked guest module into portable C-family source. Nothing here does I/O.
 //!
-//! The passes, in the order that data flows: `module` reads the sections, `translate` builds a
-//! typed control-flow graph for each function, with the calls that `replacements` redirects,
-//! `tasklets` inlines the small ones, `proofs` finds
-//! the accesses that need no check, `fuel` fixes the costs, `checks` groups the other accesses,
-//! `profile` counts or inlines what is hot, `rare_calls` frees loops of their calls, `yields` settles
-//! the yield points, `segments` keeps live values across them, in `slots` that they share, `resume` lets loops stop at the end
-//! of a time slice, `layout` numbers the points, and `emit` prints, with the loads that `preloads`
-//! moves ahead and the ways that `meetings` plans for a warp's lanes. Nothing here does I/O.
+//! Data flows through these modules in order:
+//!
+//! 1. `wasm` reads the module's sections, and `sites` its debug information.
+//! 2. `translate` builds the intermediate representation, which `ir` defines.
+//! 3. `passes::shared` fixes everything that can affect a job's result, for every engine.
+//! 4. An engine's own passes give the program the form in which that engine runs it.
+//!    `passes::segments` cuts it into segments that a scheduler can suspend and resume.
+//! 5. `emit` prints that form, and decides nothing.
+//!
+//! `analysis` holds what several passes need to know, such as loops and liveness.
 
-mod call_graph;
-mod checks;
+mod analysis;
 mod emit;
-mod fuel;
 mod ir;
-mod layout;
-mod liveness;
-mod loops;
-mod meetings;
-mod module;
-mod operations;
-mod preloads;
-mod profile;
-mod proofs;
-mod rare_calls;
-mod replacements;
-mod resume;
-mod segments;
+mod passes;
 mod sites;
-mod slots;
-mod tasklets;
 mod translate;
-mod yields;
+mod wasm;
+
+use ir::print::FunctionText;
+use passes::segments::SegmentProgram;
+use passes::shared::SharedProgram;
 
 /// Choices that change the generated source but never a job's result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,6 +39,15 @@ pub enum Profile<'a> {
     Record,
     /// Make the program fast for jobs like those that gave these counts.
     Use(&'a [u64]),
+}
+
+/// How far the passes have taken a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The form from which every engine starts.
+    Shared,
+    /// The form that is printed as resumable segments.
+    Segments,
 }
 
 /// A program as source text and data.
@@ -115,49 +114,41 @@ pub enum Error {
 /// Lowers a wasm64 module that was linked with the guest libc, or a wasm32 one that was linked with
 /// the guest crate.
 pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
-    let module = module::Module::read(bytes)?;
-    let mut sites = sites::Sites::new(&module)?;
-    let mut program = translate::program(&module, &mut sites)?;
-    tasklets::inline(&mut program, &mut sites);
-    let order = call_graph::priority_order(&program);
-    for &index in &order {
-        let function = &mut program.functions[index];
-        proofs::prove(function, &module.image, options.careful);
-        fuel::charge(function);
-        checks::group(function);
-    }
-    let mut counter_count = 0;
-    match options.profile {
-        Profile::None => {}
-        Profile::Record => counter_count = profile::add_counters(&mut program, &order),
-        Profile::Use(counts) => profile::apply(&mut program, &order, counts, &mut sites)?,
-    }
-    let order = call_graph::priority_order(&program);
-    let indirect_arity = program.indirect_arity();
-    for &index in &order {
-        let address_taken = program.table.contains(&Some(index));
-        let function = &mut program.functions[index];
-        rare_calls::move_out(function);
-        yields::settle(function);
-        segments::split(function, indirect_arity, address_taken);
-    }
-    let layout = layout::Layout::new(&program, &order);
-    let sites = sites.finish();
-    let printer = emit::Printer {
-        program: &program,
-        layout: &layout,
-        sites: &sites,
-    };
-    let header = printer.header(&module.image, counter_count);
-    let units = (0..layout.units.len())
-        .map(|unit| printer.unit(unit))
-        .collect();
+    let program = SegmentProgram::new(SharedProgram::new(bytes, options)?);
+    let (header, units) = emit::segments::print(&program);
     Ok(Lowered {
         header,
         units,
-        image: module.image,
-        sites,
-        frame_reach: layout.frame_reach,
-        points: layout.points,
+        image: program.image,
+        sites: program.sites,
+        frame_reach: program.layout.frame_reach,
+        points: program.layout.points.raw,
     })
+}
+
+/// The intermediate representation of a module at some stage, as text for people to read. Its
+/// format may change.
+pub fn print_ir(bytes: &[u8], options: Options, stage: Stage) -> Result<String, Error> {
+    let shared = SharedProgram::new(bytes, options)?;
+    let (order, frame_costs) = (shared.order.clone(), passes::frame_costs(&shared));
+    let (program, sites, mut reconvergence) = match stage {
+        Stage::Shared => (shared.ir, shared.sites, Default::default()),
+        Stage::Segments => {
+            let program = SegmentProgram::new(shared);
+            (program.ir, program.sites, program.reconvergence)
+        }
+    };
+    let text = |id| {
+        let function = FunctionText {
+            program: &program,
+            id,
+            sites: &sites,
+            frame_cost: frame_costs[id],
+        };
+        format!(
+            "{function}{}",
+            reconvergence.remove(&id).unwrap_or_default()
+        )
+    };
+    Ok(order.into_iter().map(text).collect::<Vec<_>>().join("\n"))
 }

@@ -1,8 +1,8 @@
 //! Maps code addresses to places in the user's source, and numbers the places.
 
 use crate::ir::SiteId;
-use crate::module::Module;
-use crate::replacements::demangled;
+use crate::wasm::Module;
+use crate::wasm::demangled;
 use crate::{Error, Site};
 use gimli::{EndianSlice, LittleEndian};
 use std::collections::HashMap;
@@ -61,11 +61,11 @@ impl<'a> Sites<'a> {
         Ok(frames
             .into_iter()
             .rev()
-            .fold(None, |caller, (function, position)| {
+            .fold(None, |caller: Option<SiteId>, (function, position)| {
                 Some(self.number(Site {
                     function,
                     position: position.filter(|(file, _)| !is_rust_library(file)),
-                    caller,
+                    caller: caller.map(SiteId::raw),
                 }))
             }))
     }
@@ -81,12 +81,12 @@ impl<'a> Sites<'a> {
 
     /// What `site` becomes when its function is inlined at `call`.
     pub(crate) fn inlined(&mut self, site: SiteId, call: SiteId) -> SiteId {
-        let site = self.sites[site as usize].clone();
+        let site = self.sites[site.index()].clone();
         let caller = site
             .caller
-            .map_or(call, |caller| self.inlined(caller, call));
+            .map_or(call, |caller| self.inlined(SiteId::from_raw(caller), call));
         self.number(Site {
-            caller: Some(caller),
+            caller: Some(caller.raw()),
             ..site
         })
     }
@@ -98,12 +98,12 @@ impl<'a> Sites<'a> {
     fn number(&mut self, site: Site) -> SiteId {
         *self.numbers.entry(site).or_insert_with_key(|site| {
             self.sites.push(site.clone());
-            (self.sites.len() - 1) as SiteId
+            SiteId::new(self.sites.len() - 1)
         })
     }
 }
 
-/// Rust's standard library counts as the libc does, though it has lines.
+/// Rust's standard library has debug information, but like the libc it is not the user's code.
 fn is_rust_library(file: &str) -> bool {
     let places = ["/rustc/", "/rust/deps/", "/rustlib/src/"];
     file.ends_with(".rs") && places.iter().any(|place| file.contains(place))

@@ -1,7 +1,10 @@
-//! What `lower` refuses, and the shape of what it prints. That the printed code computes the right
-//! thing is tested against native C, by the device tests.
+//! What the passes make of small modules, as snapshots of the printed IR, and what `lower` refuses.
+//! The device tests compare what the generated code computes with native C.
+//!
+//! After an intended change, run with `INSTA_UPDATE=always` and read the difference in `snapshots/`.
 
-use haliotis_lower::{Error, Lowered, Options, Profile};
+use haliotis_lower::{Error, Lowered, Options, Profile, Stage};
+use insta::assert_snapshot;
 
 /// A module with 64 bytes of static data, of which 16 are read-only.
 fn module(functions: &str) -> Vec<u8> {
@@ -22,109 +25,117 @@ fn lower(functions: &str) -> Result<Lowered, Error> {
     haliotis_lower::lower(&module(functions), Options::default())
 }
 
-fn count(body: &str, pattern: &str) -> usize {
-    let lowered = lower(&format!(
-        "(func $start (param $p i64) (local $v i64) {body})"
-    ))
-    .unwrap();
-    lowered.units.concat().matches(pattern).count()
+fn print(functions: &str, stage: Stage) -> String {
+    haliotis_lower::print_ir(&module(functions), Options::default(), stage).unwrap()
 }
 
-fn store(address: &str, offset: u32) -> String {
-    format!("(i64.store offset={offset} {address} (i64.const 1))")
+/// The IR of a function with this body. Its parameter `$p` is `v0`, and its local `$v` is `v1`.
+fn ir(body: &str, stage: Stage) -> String {
+    print(
+        &format!("(func $start (param $p i64) (local $v i64) {body})"),
+        stage,
+    )
+}
+
+/// Stores each offset at that distance from the address, so that a snapshot shows which is which.
+fn stores(address: &str, offsets: &[u32]) -> String {
+    let store = |offset| format!("(i64.store offset={offset} {address} (i64.const {offset}))");
+    offsets.iter().map(store).collect()
 }
 
 #[test]
-fn only_writable_static_data_is_stored_to_without_a_check() {
-    for (offset, proven) in [(8, 0), (16, 1), (20, 0), (56, 1), (64, 0)] {
-        assert_eq!(
-            count(&store("(i64.const 0x40000000)", offset), "hal_store_proven"),
-            proven,
-            "{offset}"
-        );
-    }
+fn only_aligned_writable_static_data_is_stored_to_without_a_check() {
+    assert_snapshot!(ir(
+        &stores("(i64.const 0x40000000)", &[8, 16, 20, 56, 64]),
+        Stage::Shared
+    ));
 }
 
 #[test]
 fn only_a_checked_frame_is_stored_to_without_a_check() {
-    let frame = "(local.set $v (i64.sub (global.get $stack) (i64.const 32)))";
-    let reserve = "(global.set $stack (local.get $v))";
-    let maybe_move = "(if (i64.eqz (local.get $p)) (then (local.set $v (local.get $p))))";
-    let proven = |before: &str, offset| {
-        count(
-            &format!("{frame} {before} {}", store("(local.get $v)", offset)),
-            "hal_store_proven",
-        )
-    };
-    assert_eq!(proven(reserve, 24), 1);
-    assert_eq!(proven(reserve, 32), 0);
-    assert_eq!(proven("", 24), 0);
-    assert_eq!(proven(&format!("{reserve} {maybe_move}"), 24), 0);
+    let body = [
+        "(local.set $v (i64.sub (global.get $stack) (i64.const 32)))",
+        // The frame is not reserved yet.
+        &stores("(local.get $v)", &[8]),
+        "(global.set $stack (local.get $v))",
+        // The second lies beyond the frame.
+        &stores("(local.get $v)", &[24, 32]),
+        "(if (i64.eqz (local.get $p)) (then (local.set $v (local.get $p))))",
+        // Now `$v` may point anywhere.
+        &stores("(local.get $v)", &[16]),
+    ];
+    assert_snapshot!(ir(&body.concat(), Stage::Shared));
 }
 
 #[test]
 fn neighbours_share_a_check_unless_they_are_far_apart() {
-    let pair = |offset| {
-        store("(local.get $p)", 0) + &store("(i64.add (local.get $p) (i64.const 16))", offset)
-    };
-    assert_eq!(count(&pair(1000), "hal_admit"), 1);
-    assert_eq!(count(&pair(1008), "hal_admit"), 2);
+    let near_and_far = stores("(i64.add (local.get $p) (i64.const 16))", &[1000, 1008]);
+    assert_snapshot!(ir(
+        &(stores("(local.get $p)", &[0]) + &near_and_far),
+        Stage::Shared
+    ));
 }
 
 #[test]
 fn a_load_passes_only_stores_that_cannot_touch_it() {
-    let early = |address, offset| {
-        let load = format!("(local.set $v (i64.load offset={offset} {address}))");
-        let body = store("(local.get $p)", 8) + &load + &store("(local.get $v)", 0);
-        count(&body, "hal_start_load")
-    };
-    let passed = [0, 1, 8, 15, 16].map(|offset| early("(local.get $p)", offset));
-    assert_eq!(passed, [1, 0, 0, 0, 1]);
-    assert_eq!(early("(local.get $v)", 16), 0);
-    assert_eq!(early("(i64.const 0x40000000)", 16), 0);
+    let load = |address, offset| format!("(drop (i64.load offset={offset} {address}))");
+    let mut body = stores("(local.get $p)", &[8]);
+    body.extend([0, 1, 8, 15, 16].map(|offset| load("(local.get $p)", offset)));
+    body.extend(["(local.get $v)", "(i64.const 0x40000000)"].map(|address| load(address, 16)));
+    assert_snapshot!(ir(&body, Stage::Segments));
 }
 
 #[test]
 fn a_value_is_saved_once_and_restored_where_it_is_read() {
+    let body = "(call $yield)".repeat(3) + &stores("(local.get $p)", &[0]);
+    assert_snapshot!(ir(&body, Stage::Segments));
+}
+
+#[test]
+fn a_cold_call_is_split_out_of_its_loop() {
+    let body = "
+        (loop (if (i64.eq (local.get $p) (i64.const 7)) (then (call $start (local.get $p))))
+            (br_if 0 (i64.ne (local.tee $p (i64.sub (local.get $p) (i64.const 1))) (i64.const 0))))";
+    assert_snapshot!(ir(body, Stage::Shared));
+}
+
+#[test]
+fn a_loop_that_always_calls_needs_no_other_test_of_fuel() {
+    assert_snapshot!(ir(
+        "(loop (call $start (local.get $p)) (br 0))",
+        Stage::Shared
+    ));
+}
+
+/// The parameter and the first result are each live across a call, but never both at once.
+#[test]
+fn the_frame_cost_is_the_same_at_both_stages() {
+    let function = "
+        (func $start (param $p i64) (result i64)
+            (drop (call $start (i64.const 0)))
+            (i64.add (call $start (local.get $p)) (call $start (i64.const 1))))";
+    assert_snapshot!(print(function, Stage::Shared) + &print(function, Stage::Segments));
+}
+
+/// A branch with an arm that can leave for the label at `depth`, past the place where the arms join.
+fn early_exit(depth: u32) -> String {
+    let test = "(i64.eqz (local.get $p))";
+    let step = "(local.set $p (i64.sub (local.get $p) (i64.const 1)))";
+    format!("(if {test} (then (br_if {depth} {test}) {step})) {step}")
+}
+
+#[test]
+fn lanes_do_not_reconverge_outside_loops() {
+    assert_snapshot!(ir(&early_exit(1), Stage::Segments));
+}
+
+#[test]
+fn lanes_reconverge_in_and_after_a_loop() {
     let body = format!(
-        "(call $yield) (call $yield) (call $yield) {}",
-        store("(local.get $p)", 0)
+        "(block (loop {} (br_if 0 (i64.eqz (local.get $p)))))",
+        early_exit(2)
     );
-    assert_eq!(count(&body, "hal_save(1, v0)"), 1);
-    assert_eq!(count(&body, "v0 = hal_slot("), 1);
-}
-
-/// A loop that calls `$start` under a condition on `$v`, and counts `$v` down.
-fn loop_that_calls(condition: &str) -> String {
-    format!(
-        "(local.set $v (local.get $p))
-         (loop (if {condition} (then (call $start (local.get $v))))
-             (br_if 0 (i64.ne (local.tee $v (i64.sub (local.get $v) (i64.const 1))) (i64.const 0))))"
-    )
-}
-
-#[test]
-fn a_loop_runs_undisturbed_between_its_calls() {
-    let sometimes = loop_that_calls("(i64.eq (local.get $v) (i64.const 7))");
-    assert_eq!(count(&sometimes, "FuelSpent"), 1);
-    assert_eq!(count(&sometimes, "hal_push"), 1);
-    let always = "(loop (call $start (local.get $p)) (br 0))";
-    assert_eq!(count(always, "FuelSpent"), 0);
-}
-
-#[test]
-fn lanes_meet_in_and_after_loops_only() {
-    let test = "(i64.eqz (i64.load (local.get $p)))";
-    let early_exit = format!(
-        "(if {test} (then (br_if 1 {test}) {})) {}",
-        store("(local.get $p)", 8),
-        store("(local.get $p)", 16)
-    );
-    assert_eq!(count(&early_exit, "hal_meet()"), 0);
-    // Where the arms join, and after the loop.
-    let in_loop =
-        format!("(block (loop {early_exit} (br_if 0 {test})))").replace("br_if 1", "br_if 2");
-    assert_eq!(count(&in_loop, "hal_meet()"), 3);
+    assert_snapshot!(ir(&body, Stage::Segments));
 }
 
 #[test]

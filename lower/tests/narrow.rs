@@ -1,12 +1,13 @@
 //! Modules with 32-bit addresses, as Rust's compiler makes them.
 
-use haliotis_lower::{Error, Options};
+use haliotis_lower::{Error, Options, Stage};
+use insta::assert_snapshot;
 
 const FRAME: &str = "(local.set $v (i32.sub (global.get $stack) (i32.const 32)))";
 const RESERVE: &str = "(global.set $stack (local.get $v))";
 const FILL: &str = "(memory.fill (local.get $v) (i32.const 0) (local.get $v))";
 
-/// The text that a `_start` with this body is lowered to, beside other functions.
+/// The IR of a `_start` with this body, beside other functions.
 fn lower(body: &str, others: &str) -> Result<String, Error> {
     let text = format!(
         r#"(module
@@ -17,42 +18,41 @@ fn lower(body: &str, others: &str) -> Result<String, Error> {
             (global (export "__heap_base") i32 (i32.const 0x40000040))
             (data $.rodata (i32.const 0x40000000) "0123456789abcdef"))"#
     );
-    let lowered = haliotis_lower::lower(&wat::parse_str(text).unwrap(), Options::default())?;
-    Ok(lowered.units.concat())
+    haliotis_lower::print_ir(
+        &wat::parse_str(text).unwrap(),
+        Options::default(),
+        Stage::Shared,
+    )
 }
 
 #[test]
 fn only_a_checked_frame_is_stored_to_without_a_check() {
-    let is_proven = |address: &str, offset: u32| {
-        let store = format!("(i64.store offset={offset} {address} (i64.const 1))");
-        let text = lower(&format!("{FRAME} {RESERVE} {store}"), "").unwrap();
-        text.contains("hal_store_proven")
-    };
-    assert!(is_proven("(local.get $v)", 24));
-    assert!(!is_proven("(local.get $v)", 32));
-    assert!(is_proven("(i32.add (local.get $v) (i32.const 8))", 16));
-    // The sum wraps at 32 bits and the offset does not, so this lies 4 GiB above the frame.
-    assert!(!is_proven(
-        "(i32.add (local.get $v) (i32.const -0x7ffffff8))",
-        0x7fff_fff8
-    ));
+    let stores = [
+        ("(local.get $v)", 24),
+        ("(local.get $v)", 32),
+        ("(i32.add (local.get $v) (i32.const 8))", 16),
+        // The sum wraps at 32 bits and the offset does not, so this lies 4 GiB above the frame.
+        (
+            "(i32.add (local.get $v) (i32.const -0x7ffffff8))",
+            0x7fff_fff8,
+        ),
+    ];
+    let stores = stores.map(|(address, offset)| {
+        format!("(i64.store offset={offset} {address} (i64.const {offset}))")
+    });
+    assert_snapshot!(lower(&format!("{FRAME} {RESERVE} {}", stores.concat()), "").unwrap());
 }
 
 #[test]
-fn a_frame_below_the_stack_pointer_is_claimed() {
-    let moves = |body: &str| {
-        let text = lower(body, "").unwrap();
-        ["hal_set_stack", "hal_restore_stack"].map(|name| text.matches(name).count())
-    };
+fn only_a_frame_below_the_stack_pointer_is_claimed() {
     let store = "(i64.store (local.get $v) (i64.const 1))";
-    assert_eq!(moves(store), [0, 0]);
-    assert_eq!(moves(&format!("{FRAME} {RESERVE} {store}")), [1, 0]);
-    assert_eq!(moves(&format!("{FRAME} {store}")), [1, 1]);
+    let with = |frame: &str| lower(&format!("{frame} {store}"), "").unwrap();
+    assert_snapshot!(with("") + &with(FRAME));
 }
 
 #[test]
 fn a_replacement_gets_the_calls_only_if_its_signature_fits() {
-    let is_replaced = |parameter: &str| {
+    let with = |parameter: &str| {
         let keeping = |value| format!("(i32.store (i32.const 0x40000020) (i32.const {value}))");
         let others = format!(
             r#"(func $print (param i32) {})
@@ -60,11 +60,9 @@ fn a_replacement_gets_the_calls_only_if_its_signature_fits() {
             keeping(0),
             keeping(77777)
         );
-        let text = lower("(call $print (i32.const 0))", &others).unwrap();
-        text.contains("77777")
+        lower("(call $print (i32.const 0))", &others).unwrap()
     };
-    assert!(is_replaced("i32"));
-    assert!(!is_replaced("i64"));
+    assert_snapshot!(with("i32") + &with("i64"));
 }
 
 #[test]

@@ -74,10 +74,10 @@ ATOMIC(Max, max(old, value))
 #define __any_sync(mask, condition) (__ballot_sync(mask, condition) != 0)
 #define __all_sync(mask, condition) (__ballot_sync(mask, condition) == ~0u)
 #define __reduce_min_sync(mask, value) least(__LINE__, value)
-#define __shfl_sync(mask, value, lane) meet(__LINE__, value)[lane]
-#define __syncwarp() meet(__LINE__, 0)
-#define __syncthreads() meet(BARRIER, 0)
-#define __nanosleep(time) meet(__LINE__, 0)
+#define __shfl_sync(mask, value, lane) synchronise(__LINE__, value)[lane]
+#define __syncwarp() synchronise(__LINE__, 0)
+#define __syncthreads() synchronise(BARRIER, 0)
+#define __nanosleep(time) synchronise(__LINE__, 0)
 
 #define HALIOTIS_CUDA_PTX_CUH
 
@@ -109,7 +109,7 @@ HAL_INLINE hal_u64 hal_ordinary_cache_policy() {
     return 0;
 }
 
-HAL_INLINE hal_u32 hal_afresh(hal_u32 value) {
+HAL_INLINE hal_u32 hal_opaque(hal_u32 value) {
     return value;
 }
 

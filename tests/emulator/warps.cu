@@ -1,5 +1,6 @@
-/* Runs a kernel's threads as coroutines. A warp's lanes each run up to their next meeting, and then
- * another warp, drawn at random, has a step. Lanes that miss each other end the process. */
+/* Runs a kernel's threads as coroutines. A warp's lanes each run until they next synchronise,
+ * and then another warp, drawn at random, has a step. Lanes that wait at different places end
+ * the process. */
 #include "warps.h"
 
 #include <stdio.h>
@@ -39,7 +40,7 @@ __attribute__((noinline)) static void jump(jmp_buf to) {
     __builtin_longjmp(to, 1);
 }
 
-const unsigned long long *meet(int place, unsigned long long value) {
+const unsigned long long *synchronise(int place, unsigned long long value) {
     warp &own = warps[threadIdx.x / LANES];
     unsigned long long *values = own.values[own.steps % 2];
     values[threadIdx.x % LANES] = value;
@@ -50,7 +51,7 @@ const unsigned long long *meet(int place, unsigned long long value) {
 }
 
 unsigned lanes_with(int place, unsigned own, unsigned wanted) {
-    const unsigned long long *values = meet(place, own);
+    const unsigned long long *values = synchronise(place, own);
     warp &all = warps[threadIdx.x / LANES];
     if (all.asked_at != all.steps || all.wanted != wanted) {
         all.asked_at = all.steps;
@@ -63,7 +64,7 @@ unsigned lanes_with(int place, unsigned own, unsigned wanted) {
 }
 
 unsigned least(int place, unsigned own) {
-    const unsigned long long *values = meet(place, own);
+    const unsigned long long *values = synchronise(place, own);
     warp &all = warps[threadIdx.x / LANES];
     if (threadIdx.x % LANES == 0) {
         all.answer = own;
@@ -74,7 +75,7 @@ unsigned least(int place, unsigned own) {
 }
 
 static void run_thread() {
-    for (;; meet(ENDED, 0))
+    for (;; synchronise(ENDED, 0))
         running_kernel();
 }
 

@@ -4,7 +4,7 @@
 
 #define SHARED_MEMORY_SIZE (128 * 1024)
 
-/* The place of a block's barrier. Any other meeting is named by its line. */
+/* The place of a block's barrier. Any other synchronisation is named by its line. */
 #define BARRIER (-1)
 
 struct position {
@@ -21,9 +21,9 @@ extern struct position threadIdx, blockIdx, blockDim;
 extern unsigned emulated_nanoseconds;
 
 /* Waits for all 32 lanes of the warp to arrive at the same place, and returns what each brought. */
-const unsigned long long *meet(int place, unsigned long long value);
+const unsigned long long *synchronise(int place, unsigned long long value);
 
-/* Meet, and return the lanes that brought `wanted`, or the least that any brought. */
+/* Synchronise, and return the lanes that brought `wanted`, or the least that any brought. */
 unsigned lanes_with(int place, unsigned own, unsigned wanted);
 unsigned least(int place, unsigned own);
 

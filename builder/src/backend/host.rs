@@ -38,7 +38,7 @@ pub(super) fn compile(sources: &Sources, runs_once: bool, context: &Context) -> 
         &[FLAGS, &[&level]].concat(),
         |clang, product| {
             let objects =
-                context.parallel("units", &sources.units_and(&["host_shim.c"]), |name| {
+                context.parallel("units", &sources.units_and(&["cpu/shim.c"]), |name| {
                     let object = format!("{name}.o");
                     context.run(clang().args(["-c", name, "-o", &object]))?;
                     Ok(object)

@@ -9,20 +9,24 @@ use haliotis_lower::Lowered;
 
 use crate::context::{Context, Key, Tool};
 
+/// Each group is a folder of the repository, the folder that the compiler sees it as, and its files.
 macro_rules! runtime {
-    ($($folder:literal: $($name:literal)*;)*) => {
-        &[$($(($name, embedded!(concat!($folder, "/", $name))),)*)*]
+    ($($from:literal => $to:literal: $($name:literal)*;)*) => {
+        &[$($((concat!($to, $name), embedded!(concat!($from, $name))),)*)*]
     };
 }
 
 const RUNTIME: &[(&str, &str)] = runtime! {
-    "include": "haliotis/job.h" "haliotis/context.h";
-    "runtime-cu": "unit.h" "operations.h" "host_state.h" "host_unit.h" "host_shim.c";
-    "runtime-cu": "device_context.h" "device_state.h" "device_memory.h" "device_unit.h";
-    "runtime-cu": "device_reports.h" "device_jobs.h" "device_lanes.h" "device_program.h";
-    "runtime-cu": "cuda_runtime.h" "cuda_platform.cuh" "cuda_ptx.cuh" "kernels.cu" "schedulers.cuh";
-    "runtime-cu": "scheduler_lockstep.cuh" "scheduler_pool.cuh" "scheduler_single.cuh";
-    "runtime-cu": "opencl_platform.cl" "opencl_ptx.cl" "opencl_kernel.cl";
+    "include/haliotis/" => "haliotis/": "job.h" "context.h";
+    "runtime-cu/shared/" => "shared/": "unit.h" "operations.h";
+    "runtime-cu/cpu/" => "cpu/": "state.h" "unit.h" "shim.c";
+    "runtime-cu/gpu/" => "gpu/": "context.h" "state.h" "memory.h" "unit.h";
+    "runtime-cu/gpu/" => "gpu/": "reports.h" "jobs.h" "lanes.h" "dispatch.h";
+    "runtime-cu/cuda/" => "cuda/": "platform.cuh" "ptx.cuh" "kernels.cu" "schedulers.cuh";
+    "runtime-cu/cuda/" => "cuda/": "scheduler_lockstep.cuh" "scheduler_pool.cuh" "scheduler_single.cuh";
+    // nvcc includes this before every source, and looks for it in the current folder first.
+    "runtime-cu/cuda/" => "": "cuda_runtime.h";
+    "runtime-cu/opencl/" => "opencl/": "platform.cl" "ptx.cl" "kernel.cl";
 };
 
 #[derive(Default)]
@@ -89,13 +93,16 @@ impl<'a> Sources<'a> {
         let product = |folder: &Path| -> PathBuf { folder.join("code") };
         let folder = context.step(&key, label, |folder| {
             let scratch = tempfile::tempdir_in(folder)?;
-            fs::create_dir(scratch.path().join("haliotis"))?;
+
             for (name, text) in self.files() {
-                fs::write(scratch.path().join(name), text)?;
+                let path = scratch.path().join(name);
+                fs::create_dir_all(path.with_file_name(""))?;
+                fs::write(path, text)?;
             }
             let command = || {
                 let mut command = tool.command();
-                command.args(flags).current_dir(scratch.path());
+                // Every `#include` gives a path from the top of this folder.
+                command.args(flags).arg("-I.").current_dir(scratch.path());
                 command
             };
             make(&command, &product(scratch.path()))?;

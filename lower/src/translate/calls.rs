@@ -2,9 +2,11 @@
 
 use super::Builder;
 use crate::Error;
-use crate::ir::{Callee, Expression, Primitive, RECORD_SLOTS, Statement, Terminator, Type};
-use crate::module::{Signature, unsupported};
-use crate::operations::Operation;
+use crate::ir::Operation;
+use crate::ir::{
+    Callee, Expression, FunctionId, Primitive, RECORD_SLOTS, SlotId, Statement, Terminator, Type,
+};
+use crate::wasm::{Signature, unsupported};
 use wasmparser::Operator;
 
 impl Builder<'_> {
@@ -16,14 +18,14 @@ impl Builder<'_> {
                 let callee = &module.functions[index];
                 let signature = &module.signatures[callee.signature];
                 if callee.body.is_some() {
-                    self.transfer(Callee::Direct(index), signature);
+                    self.transfer(Callee::Direct(FunctionId::new(index)), signature);
                 } else {
                     self.import(&callee.name, signature)?;
                 }
             }
             Operator::CallIndirect { type_index, .. } => {
                 let pointer = self.pop();
-                self.primitive(Primitive::FindFunction, Some(Type::I32), vec![pointer]);
+                self.primitive(Primitive::FindFunction, vec![pointer]);
                 let point = self.pop();
                 self.transfer(
                     Callee::Indirect(point),
@@ -54,20 +56,12 @@ impl Builder<'_> {
         use Type::{F32, F64, I32, I64};
         let mut arguments = self.pop_several(signature.parameters.len());
         let result = signature.result;
+        if let Some(primitive) = Primitive::imported(name, &signature.parameters, result) {
+            self.primitive(primitive, arguments);
+            return Ok(());
+        }
+        // The other imports become operations and terminators.
         match (name, signature.parameters.as_slice(), result) {
-            ("input_size", [I64], Some(I64)) => {
-                self.primitive(Primitive::InputSize, result, arguments)
-            }
-            ("input_word", [I64], Some(I64)) => {
-                self.primitive(Primitive::InputWord, result, arguments)
-            }
-            ("shared_word", [I64], Some(I64)) => {
-                self.primitive(Primitive::SharedWord, result, arguments)
-            }
-            ("output", [I64], None) => self.primitive(Primitive::Output, result, arguments),
-            ("grow", [I64], Some(I64)) => self.primitive(Primitive::Grow, result, arguments),
-            ("fuel", [], Some(I64)) => self.primitive(Primitive::Fuel, result, arguments),
-            ("unwind", [I64, I32], None) => self.primitive(Primitive::Unwind, result, arguments),
             ("fma", [F64, F64, F64], Some(F64)) => {
                 self.push(Expression::Apply(Operation::F64Fma, arguments))
             }
@@ -101,17 +95,13 @@ impl Builder<'_> {
         let result = self.function.add_variable(Type::I32);
         let (first, landing, next) = (self.new_block(), self.new_block(), self.new_block());
         self.finish(Terminator::SetJump {
-            record,
+            record: SlotId::from_raw(record),
             first,
             landing,
         });
 
         self.start(first);
-        self.primitive(
-            Primitive::ArmRecord,
-            Some(Type::I64),
-            vec![Expression::i32(record)],
-        );
+        self.primitive(Primitive::ArmRecord, vec![Expression::i32(record)]);
         let serial = self.pop();
         self.append(Statement::Store(self.access(buffer, 0, 8, 8), serial));
         self.append(Statement::Assign(result, Expression::i32(0)));

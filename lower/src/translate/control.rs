@@ -2,8 +2,8 @@
 
 use super::Builder;
 use crate::Error;
-use crate::ir::{BlockId, Expression, Statement, Terminator, Type, Variable};
-use crate::module::{unsupported, value_type};
+use crate::ir::{BlockId, Expression, Statement, Terminator, Type, VariableId};
+use crate::wasm::{unsupported, value_type};
 use wasmparser::{BlockType, Operator};
 
 pub(super) struct Scope {
@@ -12,7 +12,7 @@ pub(super) struct Scope {
     end: BlockId,
     /// The other arm of an `if`, until it is started.
     otherwise: Option<BlockId>,
-    result: Option<Variable>,
+    result: Option<VariableId>,
     stack_height: usize,
 }
 
@@ -159,7 +159,7 @@ impl Builder<'_> {
         })
     }
 
-    fn hand_over(&mut self, result: Option<Variable>) {
+    fn hand_over(&mut self, result: Option<VariableId>) {
         if let (Some(result), Some(value)) = (result, self.stack.last()) {
             self.append(Statement::Assign(result, value.clone()));
         }

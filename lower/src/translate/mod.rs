@@ -6,20 +6,21 @@ mod narrow;
 mod values;
 
 use crate::Error;
+use crate::analysis::liveness::Liveness;
 use crate::ir::{
-    BlockId, Expression, Function, Primitive, Program, REGISTERS, SiteId, Statement, Terminator,
-    Type, Variable,
+    BlockId, Expression, Function, FunctionId, Primitive, Program, REGISTERS, SiteId, Statement,
+    Terminator, VariableId,
 };
-use crate::liveness::Liveness;
-use crate::module::{Declaration, Module, unsupported, value_type};
 use crate::sites::Sites;
+use crate::wasm::{Declaration, Module, unsupported, value_type};
+use index_vec::IndexVec;
 use wasmparser::FunctionBody;
 
 /// Heavier expressions are cut, to keep lines short and the C compilers' recursion shallow.
 const EXPRESSION_WEIGHT_LIMIT: usize = 8;
 
 pub(crate) fn program(module: &Module, sites: &mut Sites) -> Result<Program, Error> {
-    let mut functions = Vec::new();
+    let mut functions = IndexVec::new();
     for (index, declaration) in module.functions.iter().enumerate() {
         let is_replaced = module.callee(index) != index;
         functions.push(match &declaration.body {
@@ -30,7 +31,9 @@ pub(crate) fn program(module: &Module, sites: &mut Sites) -> Result<Program, Err
     // An import is expanded where it is called, so a pointer to one leads nowhere.
     let defined = |target: &Option<usize>| {
         let target = target.map(|index| module.callee(index));
-        target.filter(|&index| module.functions[index].body.is_some())
+        target
+            .filter(|&index| module.functions[index].body.is_some())
+            .map(FunctionId::new)
     };
     let entry = defined(&Some(module.entry)).ok_or_else(|| unsupported("an imported `_start`"))?;
     Ok(Program {
@@ -85,7 +88,8 @@ fn function(
             name: name.to_owned(),
             in_libc: placed.is_none(),
             parameter_count,
-            variables,
+            result: signature.result,
+            variables: variables.into(),
             frame_slots: 1 + parameter_count.saturating_sub(REGISTERS) as u32,
             ..Function::default()
         },
@@ -126,8 +130,8 @@ fn function(
 /// A local starts as zero. Saying so where it matters keeps stale registers out of every job.
 fn zero_unset_locals(function: &mut Function) {
     let liveness = Liveness::of(function);
-    let unset = liveness.live_in[0]
-        .ones()
+    let unset = liveness.live_in[BlockId::ENTRY]
+        .iter()
         .filter(|&variable| variable >= function.parameter_count);
     let zero = |variable| {
         Statement::Assign(
@@ -136,7 +140,9 @@ fn zero_unset_locals(function: &mut Function) {
         )
     };
     let zeroing: Vec<_> = unset.map(zero).collect();
-    function.blocks[0].statements.splice(0..0, zeroing);
+    function.blocks[BlockId::ENTRY]
+        .statements
+        .splice(0..0, zeroing);
 }
 
 impl Builder<'_> {
@@ -164,13 +170,8 @@ impl Builder<'_> {
     }
 
     /// Appends a primitive, and pushes its result.
-    fn primitive(
-        &mut self,
-        primitive: Primitive,
-        result: Option<Type>,
-        arguments: Vec<Expression>,
-    ) {
-        let result = result.map(|ty| self.function.add_variable(ty));
+    fn primitive(&mut self, primitive: Primitive, arguments: Vec<Expression>) {
+        let result = primitive.result().map(|ty| self.function.add_variable(ty));
         self.append(Statement::Primitive {
             primitive,
             result,
@@ -213,7 +214,7 @@ impl Builder<'_> {
     }
 
     /// Pins the waiting operands that read a variable which is about to change.
-    fn pin_readers(&mut self, changes: impl Fn(Variable) -> bool) {
+    fn pin_readers(&mut self, changes: impl Fn(VariableId) -> bool) {
         for index in 0..self.stack.len() {
             let mut affected = false;
             self.stack[index].each_variable(&mut |variable| affected |= changes(variable));

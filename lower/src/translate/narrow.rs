@@ -2,13 +2,10 @@
 
 use super::Builder;
 use crate::Error;
-use crate::ir::{Callee, Expression, Primitive, Terminator, Type};
-use crate::module::Declaration;
-use crate::operations::Operation;
+use crate::ir::Operation;
+use crate::ir::{Callee, Expression, FunctionId, OUTCOME_ABORT, Primitive, Terminator, Type};
+use crate::wasm::Declaration;
 use wasmparser::Operator;
-
-/// `HAL_OUTCOME_ABORT`.
-const OUTCOME_ABORT: u32 = 2;
 
 /// How far below the stack pointer a function that calls nothing may keep its frame.
 const RED_ZONE: i64 = 128;
@@ -34,9 +31,9 @@ impl Builder<'_> {
             _ => return Ok(false),
         };
         if self.stack.last().map(|value| self.function.type_of(value)) == Some(Type::F32) {
-            self.operation(F64PromoteF32, 1);
+            self.operation(F64PromoteF32);
         }
-        self.operation(conversion, 1);
+        self.operation(conversion);
         Ok(true)
     }
 
@@ -56,10 +53,10 @@ impl Builder<'_> {
         }
         let stack = self.module.stack_use(function)?;
         if stack.reads && !stack.writes {
-            self.primitive(Primitive::GetStack, Some(Type::I64), Vec::new());
+            self.primitive(Primitive::GetStack, Vec::new());
             let pointer = self.pop();
             for value in [pointer.clone().displaced(-RED_ZONE), pointer] {
-                self.primitive(Primitive::SetStack, None, vec![value]);
+                self.primitive(Primitive::SetStack, vec![value]);
             }
         }
         Ok(())
@@ -76,7 +73,7 @@ impl Builder<'_> {
     fn stand_in(&mut self, instruction: &str) -> Result<bool, Error> {
         let (module, function) = (self.module, self.module.stand_in(instruction)?);
         let signature = &module.signatures[module.functions[function].signature];
-        self.transfer(Callee::Direct(function), signature);
+        self.transfer(Callee::Direct(FunctionId::new(function)), signature);
         Ok(true)
     }
 }

@@ -2,9 +2,9 @@
 
 use super::Builder;
 use crate::Error;
-use crate::ir::{Access, Expression, Primitive, Statement, Type};
-use crate::module::{Global, unsupported};
-use crate::operations::Operation;
+use crate::ir::Operation;
+use crate::ir::{Access, Expression, Primitive, Statement, Type, VariableId};
+use crate::wasm::{Global, unsupported};
 use wasmparser::{MemArg, Operator};
 
 /// Whether an instruction can fault or start a block. Finding a site is slow, so the commonest
@@ -35,19 +35,19 @@ impl Builder<'_> {
             }
             Operator::F64Const { value } => self.push(Expression::Constant(F64, value.bits())),
             Operator::LocalGet { local_index } => {
-                self.push(Expression::Variable(local_index as usize))
+                self.push(Expression::Variable(VariableId::from_raw(local_index)))
             }
-            Operator::LocalSet { local_index } => self.set_local(local_index as usize),
+            Operator::LocalSet { local_index } => self.set_local(VariableId::from_raw(local_index)),
             Operator::LocalTee { local_index } => {
-                self.set_local(local_index as usize);
-                self.push(Expression::Variable(local_index as usize));
+                self.set_local(VariableId::from_raw(local_index));
+                self.push(Expression::Variable(VariableId::from_raw(local_index)));
             }
             Operator::GlobalGet { global_index } => {
                 match self.module.globals[global_index as usize] {
                     Global::StackPointer => {
-                        self.primitive(Primitive::GetStack, Some(I64), Vec::new());
+                        self.primitive(Primitive::GetStack, Vec::new());
                         if !self.module.has_wide_addresses {
-                            self.operation(I32WrapI64, 1);
+                            self.operation(I32WrapI64);
                         }
                     }
                     Global::Constant(ty, value) => self.push(Expression::Constant(ty, value)),
@@ -58,7 +58,7 @@ impl Builder<'_> {
                     return Err(unsupported("a variable outside memory"));
                 };
                 let value = self.pop_address();
-                self.primitive(Primitive::SetStack, None, vec![value]);
+                self.primitive(Primitive::SetStack, vec![value]);
             }
             Operator::Drop => drop(self.pop()),
             Operator::Select | Operator::TypedSelect { .. } => {
@@ -92,15 +92,15 @@ impl Builder<'_> {
             | Operator::I64Store16 { memarg }
             | Operator::I64Store32 { memarg } => self.store(memarg),
             Operator::F32Store { memarg } => {
-                self.operation(I32ReinterpretF32, 1);
+                self.operation(I32ReinterpretF32);
                 self.store(memarg);
             }
             Operator::F64Store { memarg } => {
-                self.operation(I64ReinterpretF64, 1);
+                self.operation(I64ReinterpretF64);
                 self.store(memarg);
             }
             _ => match Operation::of(operator) {
-                Some((operation, arity)) => self.operation(operation, arity),
+                Some(operation) => self.operation(operation),
                 None => return Ok(false),
             },
         }
@@ -124,7 +124,7 @@ impl Builder<'_> {
         }
     }
 
-    fn set_local(&mut self, local: usize) {
+    fn set_local(&mut self, local: VariableId) {
         let value = self.pop();
         self.pin_readers(|variable| variable == local);
         self.append(Statement::Assign(local, value));
@@ -157,7 +157,7 @@ impl Builder<'_> {
         self.append(Statement::Store(access, value));
     }
 
-    pub(super) fn operation(&mut self, operation: Operation, arity: usize) {
+    pub(super) fn operation(&mut self, operation: Operation) {
         use Operation::*;
         match operation {
             I32ReinterpretF32 | F32Copysign => self.observe(F32Observed),
@@ -167,7 +167,7 @@ impl Builder<'_> {
             _ => {}
         }
         let right = self.pop();
-        let value = if arity == 1 {
+        let value = if operation.operands().len() == 1 {
             right.apply(operation)
         } else {
             self.pop().combine(operation, right)
@@ -175,7 +175,7 @@ impl Builder<'_> {
         self.push(value);
     }
 
-    /// Marks the float on top of the stack as one whose bits matter. Devices disagree on the bits
+    /// Flags the float on top of the stack as one whose bits matter. Devices disagree on the bits
     /// of a computed NaN, but not on those of a value that only came from an integer.
     fn observe(&mut self, observed: Operation) {
         let value = match self.pop() {
@@ -212,7 +212,7 @@ impl Builder<'_> {
                 .combine(Operation::I32And, is(&dividend, minus_one / 2 + 1));
             faults = faults.combine(Operation::I32Or, overflows);
         }
-        self.primitive(Primitive::GuardDivision, None, vec![faults]);
+        self.primitive(Primitive::GuardDivision, vec![faults]);
         self.stack.extend([dividend, divisor]);
     }
 }

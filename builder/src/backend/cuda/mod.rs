@@ -14,8 +14,8 @@ pub use plan::CudaPlan;
 use super::sources::Sources;
 use crate::context::{Context, Nvcc};
 
-const KERNELS: &str = "kernels.cu";
-const PROGRAM: &str = "device_program.h";
+const KERNELS: &str = "cuda/kernels.cu";
+const PROGRAM: &str = "gpu/dispatch.h";
 
 /// The oldest architecture that nvcc 13 builds for.
 const PORTABLE: &str = "compute_75";

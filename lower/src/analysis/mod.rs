@@ -1,0 +1,5 @@
+//! Facts about the IR that several passes need. An analysis changes nothing.
+
+pub(crate) mod call_graph;
+pub(crate) mod liveness;
+pub(crate) mod loops;

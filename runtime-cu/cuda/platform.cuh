@@ -1,0 +1,100 @@
+/* The CUDA definitions of the names that the files in `gpu/` use. */
+#ifndef HALIOTIS_CUDA_PLATFORM_CUH
+#define HALIOTIS_CUDA_PLATFORM_CUH
+
+#include "cuda/ptx.cuh"
+#include "gpu/context.h"
+
+static_assert(sizeof(hal_record) / 8 % 2 == 1, "the size must be an odd number of words");
+static_assert(sizeof(hal_context) == HAL_CONTEXT_SIZE, "the runner allocates by this size");
+static_assert(__builtin_offsetof(struct hal_launch, cache_policy) == 0,
+              "HAL_ACCESS reads it there");
+
+/* The address spaces. A table is a constant that lanes read at different places. */
+#define HAL_GLOBAL
+#define HAL_SHARED
+#define HAL_CONSTANT __constant__
+#define HAL_TABLE extern __device__ const
+
+/* The caller keeps next to nothing across a call, so a unit need not save the registers it uses. */
+#if __CUDA_ARCH__ >= 800
+#define HAL_CALLED _Pragma("nv_abi preserve_n_data(1)") __device__ __noinline__
+#else
+#define HAL_CALLED __device__ __noinline__
+#endif
+#define hal_assume_private(pointer) __builtin_assume(__isLocal(pointer))
+
+/* Whether a unit works on a copy of the state, which then lives in registers. */
+#define HAL_COPIES_STATE 1
+
+extern "C" {
+extern __constant__ struct hal_launch hal_launch;
+extern __constant__ struct hal_program hal_program;
+extern __device__ const hal_u32 hal_function_points[];
+/* The scheduler's part for the whole block, and then its part for each context. */
+extern __shared__ hal_u64 hal_shared[];
+}
+
+/* What a lane needs to find its block and its context's record. */
+struct hal_anchor {
+    hal_u32 record;
+};
+
+#define hal_launch_of(s) (&hal_launch)
+#define hal_block_of(s) blockIdx.x
+#define hal_record_of(s) ((hal_record *)__cvta_shared_to_generic((s)->anchor.record))
+#define hal_anchor_at(s, place) (s)->anchor.record = __cvta_generic_to_shared(hal_record_at(place))
+#define hal_interleaving() hal_launch.shape.interleaving
+#define hal_global(type, address) ((type *)__cvta_global_to_generic(address))
+#define hal_input_of(s, job) (job)->input
+
+HAL_INLINE hal_record *hal_record_at(hal_u32 place) {
+    hal_u32 offset = hal_launch.shape.block_bytes + place * hal_launch.shape.context_bytes;
+    return reinterpret_cast<hal_record *>(reinterpret_cast<char *>(hal_shared) + offset);
+}
+
+#define hal_read(size, offset, cell) hal_read_as<size, (offset)>(cell, hal_interleaving())
+#define hal_write(size, offset, cell, value)                                                       \
+    hal_write_as<size, (offset)>(cell, hal_interleaving(), value)
+#define hal_read_constant __ldg
+
+#define hal_atomic_add atomicAdd
+#define hal_atomic_max atomicMax
+#define hal_atomic_add_wide atomicAdd
+
+/* The warp. Every lane must take part in these calls. */
+#define HAL_RECONVERGES 1
+#define HAL_ALL_LANES 0xffffffffu
+#define hal_lane_count() HAL_WARP_SIZE
+#define hal_lane() (threadIdx.x % HAL_WARP_SIZE)
+#define hal_ballot(condition) __ballot_sync(HAL_ALL_LANES, condition)
+#define hal_any(condition) __any_sync(HAL_ALL_LANES, condition)
+#define hal_broadcast(value, lane) __shfl_sync(HAL_ALL_LANES, value, lane)
+#define hal_warp_barrier() __syncwarp()
+
+HAL_INLINE hal_u32 hal_warp_minimum(hal_u32 value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(HAL_ALL_LANES, value);
+#else
+    for (int distance = HAL_WARP_SIZE / 2; distance > 0; distance /= 2)
+        value = min(value, __shfl_xor_sync(HAL_ALL_LANES, value, distance));
+    return value;
+#endif
+}
+
+/* The time, given an estimate of the work that the lane has done. */
+#define hal_clock(work) hal_nanoseconds()
+
+#define HAL_MATH(name, single) name##single
+#define I32ReinterpretF32 __float_as_uint
+#define I64ReinterpretF64(a) ((hal_u64)__double_as_longlong(a))
+#define F32ReinterpretI32 __uint_as_float
+#define F64ReinterpretI64(a) __longlong_as_double((hal_i64)(a))
+#define I32Clz(a) ((hal_u32)__clz(a))
+#define I32Ctz(a) I32Clz(__brev(a))
+#define I32Popcnt(a) ((hal_u32)__popc(a))
+#define I64Clz(a) ((hal_u64)__clzll(a))
+#define I64Ctz(a) I64Clz(__brevll(a))
+#define I64Popcnt(a) ((hal_u64)__popcll(a))
+
+#endif

@@ -1,0 +1,82 @@
+/* The state of a context on a GPU, apart from its memory. A context runs one job at a time.
+ *
+ * The files in `gpu/` are written in the subset that CUDA C++ and OpenCL C 1.2 share. What
+ * differs comes from `cuda/platform.cuh` or `opencl/platform.cl`, which define the same names. */
+#ifndef HALIOTIS_GPU_CONTEXT_H
+#define HALIOTIS_GPU_CONTEXT_H
+
+#include "haliotis/context.h"
+
+/* The point of a lane that has nothing to run. It sorts after every real one. */
+#define HAL_NO_POINT 0xffffffffu
+
+/* A lane that has returned keeps the callee's frame until it runs again, raised by this much, so
+ * that lockstep takes it after the lanes that are still in the callee. */
+#define HAL_RETURNED 4
+
+/* How far a job has come. Addresses are signed distances from HAL_STACK_TOP. */
+struct __attribute__((aligned(8))) hal_progress {
+    hal_u32 point;
+    hal_u32 link;
+    hal_i32 frame;
+    hal_i32 stack;
+    hal_i32 budget;
+    hal_i32 stack_low;
+    /* The fault flags. A memory access does not branch on its range check, and only updates
+     * these four. They are examined when the valid range changes, and by `hal_check_status`. */
+    hal_i32 lowest;
+    hal_i32 highest;
+    hal_u32 lowest_store; /* Unsigned, so that the stack counts as high. */
+    hal_u32 suspect;
+};
+
+/* The part of a running context that is in shared memory. In hardware registers these values
+ * would be live through every segment, and crowd out those of the guest. The size is an odd
+ * number of words, so that neighbouring lanes use different memory banks. */
+struct hal_record {
+    hal_u64 registers[HAL_REGISTERS];
+    hal_u32 log_count;
+    hal_i32 output_room; /* How many more bytes the job may write. */
+};
+
+enum hal_phase {
+    HAL_FREE,
+    HAL_WAITING,
+    HAL_CLEANING,
+    HAL_RUNNING,
+    HAL_FINISHED,
+    HAL_ABSENT, /* Of a lane that only helps the others. */
+};
+
+struct __attribute__((aligned(HAL_CONTEXT_SIZE))) hal_context {
+    struct hal_job job;
+    struct hal_progress progress;
+    struct hal_record record;
+    hal_u64 ticket;
+    enum hal_phase phase;
+    /* What the last job may have changed. */
+    hal_i32 dirty_start;
+    hal_i32 dirty_end;
+    hal_u32 read_only_intact;
+    /* Where a finished job was. */
+    hal_u32 last_point;
+    hal_i32 last_frame;
+    /* How long the job has been passed over, as its scheduler counts that. 0 when it starts. */
+    hal_i32 starved;
+};
+
+/* What a lane does next: a point, or 0 for the end of the round; and the turns left in it. */
+struct hal_turn {
+    hal_u32 point;
+    hal_u32 remaining;
+};
+
+/* What the kernels need of `program.h`. */
+struct hal_program {
+    hal_i32 read_only_size;
+    hal_i32 image_size;
+    hal_i32 static_size;
+    hal_u32 entry_point;
+};
+
+#endif

@@ -1,0 +1,101 @@
+/* The one file that a unit of lowered code includes. It picks the device's macros for memory and
+ * control flow, and defines the primitives that are the same on every device.
+ *
+ * Inside a unit, `hal_now` names the fields of `struct hal_state` that every device has. A macro
+ * that can end the job takes the site of the guest's instruction as its last argument. */
+#ifndef HALIOTIS_UNIT_H
+#define HALIOTIS_UNIT_H
+
+#if defined __CUDACC__ || defined HAL_OPENCL
+#include "gpu/unit.h"
+#else
+#include "cpu/unit.h"
+#endif
+
+#include "shared/operations.h"
+
+#define hal_link() hal_now.link
+#define hal_charge(cost) hal_now.budget -= (cost)
+#define FuelSpent() hal_unlikely(hal_now.budget < 0)
+
+#define hal_fuel(result, site) result = hal_job()->fuel - (hal_u64)(hal_i64)hal_now.budget
+#define hal_get_stack(result, site) result = (hal_u32)hal_now.stack + HAL_STACK_TOP
+#define hal_restore_stack(value, site) hal_now.stack = (hal_i32)((hal_u32)(value) - HAL_STACK_TOP)
+#define hal_guard_division(faults, site) hal_require(!(faults), HAL_OUTCOME_DIVIDE_BY_ZERO, site)
+
+#define hal_find_function(result, pointer, site)                                                   \
+    do {                                                                                           \
+        hal_u64 index = (pointer);                                                                 \
+        result = hal_function_points[index < HAL_FUNCTION_COUNT ? index : HAL_FUNCTION_COUNT - 1]; \
+        hal_require(result != 0, HAL_OUTCOME_TRAP, site);                                          \
+    } while (0)
+
+HAL_INLINE hal_u64 hal_region_word(hal_u64 region, hal_u64 size, hal_u64 index) {
+    return index < (size + 7) / 8 ? hal_words(region)[index] : 0;
+}
+
+#define hal_input_word(result, index, site)                                                        \
+    result = hal_region_word(hal_job_input(), hal_job()->input_size, index)
+#define hal_shared_word(result, index, site)                                                       \
+    result = hal_region_word(hal_batch()->shared, hal_batch()->shared_size, index)
+
+/* What an entry counts towards the output limit. An empty one costs a byte, so that the limit
+ * bounds the log too. */
+HAL_INLINE hal_u32 hal_entry_cost(hal_u64 entry) {
+    hal_u32 count = entry >> HAL_ENTRY_COUNT_SHIFT & HAL_ENTRY_BYTES;
+    return count ? count : 1;
+}
+
+/* Memory above the break is already zero: whoever starts a job cleans up after the last one. */
+#define hal_grow(result, size, site)                                                               \
+    do {                                                                                           \
+        HAL_GLOBAL struct hal_job *job = hal_job();                                                \
+        hal_u64 wanted = (size);                                                                   \
+        hal_u32 end = job->heap_end;                                                               \
+        if (wanted > ((hal_batch()->heap_limit - (end - HAL_STATIC_SIZE)) & ~15u)) {               \
+            job->out_of_memory = 1;                                                                \
+            result = 0;                                                                            \
+        } else {                                                                                   \
+            hal_u32 new_end = end + (((hal_u32)wanted + 15) & ~15u);                               \
+            hal_move_break(end, new_end);                                                          \
+            job->heap_end = new_end;                                                               \
+            result = (hal_u64)end + HAL_STACK_TOP;                                                 \
+        }                                                                                          \
+    } while (0)
+
+/* A setjmp record is three control slots: a serial, which is 0 until its setjmp has run; the next
+ * older record; and the point to land at, with the record's distance from its frame. */
+#define hal_select_record(slot, site) hal_job()->newest_record = hal_now.frame - 8 * (hal_i32)(slot)
+#define hal_unlink_record(slot, site)                                                              \
+    hal_job()->newest_record = (hal_i32)hal_slot((hal_i32)(slot) + 1)
+
+#define hal_link_record(slot, landing)                                                             \
+    do {                                                                                           \
+        hal_save(slot, 0);                                                                         \
+        hal_save(slot + 1, (hal_u32)hal_job()->newest_record);                                     \
+        hal_save(slot + 2, (hal_u64)(8 * (slot)) << 32 | (landing));                               \
+        hal_select_record(slot, 0);                                                                \
+    } while (0)
+
+#define hal_arm_record(result, slot, site)                                                         \
+    do {                                                                                           \
+        result = hal_slot((hal_i32)(slot));                                                        \
+        if (result == 0)                                                                           \
+            hal_save(slot, result = ++hal_job()->last_serial);                                     \
+    } while (0)
+
+#define hal_unwind(serial, value, site)                                                            \
+    do {                                                                                           \
+        hal_i32 record = hal_job()->newest_record;                                                 \
+        hal_require(record != 0, HAL_OUTCOME_TRAP, site);                                          \
+        hal_charge(4);                                                                             \
+        if (hal_control(record) != 0 && hal_control(record) == (serial)) {                         \
+            hal_u64 landing = hal_control(record - 16);                                            \
+            hal_now.frame = record + (hal_i32)(landing >> 32);                                     \
+            hal_register(0) = (value);                                                             \
+            hal_go_computed((hal_u32)landing);                                                     \
+        }                                                                                          \
+        hal_job()->newest_record = (hal_i32)hal_control(record - 8);                               \
+    } while (0)
+
+#endif
