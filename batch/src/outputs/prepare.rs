@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use haliotis_bundle::Bundle;
 
 use super::digest::Digester;
 use super::record::{self, Header, History, Line, Record};
@@ -256,9 +257,11 @@ fn header(plan: &Plan, work: &Work, digester: &Digester, bundle: &[u8]) -> Resul
             &options.saves
         )
     );
+    let identity = Bundle::from_bytes(bundle)?.identity();
     Ok(Header {
         format: record::FORMAT,
-        program: blake3::hash(bundle).to_string(),
+        program: identity.hash,
+        aliases: identity.aliases,
         options: hasher.finalize().to_string(),
         inputs,
         outputs: blake3::hash(places.as_bytes()).to_string(),

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
+use haliotis_bundle::Identity;
 use roaring::RoaringTreemap;
 use rustix::fs::{FlockOperation, flock};
 use rustix::io::Errno;
@@ -25,6 +26,9 @@ pub(crate) struct Header {
     pub format: u32,
     /// Hashes of all that decides the results. A pipe's hash comes in [`Line::Read`] instead.
     pub program: String,
+    /// The hashes that earlier releases gave the same program.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
     pub options: String,
     pub inputs: Option<String>,
     /// A hash of where the results go.
@@ -139,7 +143,10 @@ impl Header {
     pub(crate) fn change(&self, other: &Self) -> Option<&'static str> {
         let both_known = self.inputs.is_some() && other.inputs.is_some();
         let changes = [
-            (self.program != other.program, "another program"),
+            (
+                !self.identity().is_same_program(&other.identity()),
+                "another program",
+            ),
             (
                 self.options != other.options || self.only != other.only,
                 "other options or shared files",
@@ -154,6 +161,13 @@ impl Header {
         changes
             .into_iter()
             .find_map(|(changed, what)| changed.then_some(what))
+    }
+
+    fn identity(&self) -> Identity {
+        Identity {
+            hash: self.program.clone(),
+            aliases: self.aliases.clone(),
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::env::consts::ARCH;
 use std::ffi::OsString;
 
 use anyhow::Result;
-use haliotis_bundle::{Code, Target};
+use haliotis_bundle::{Code, Engine, Target};
 
 use super::sources::Sources;
 use crate::context::Context;
@@ -55,8 +55,6 @@ pub(super) fn compile(sources: &Sources, runs_once: bool, context: &Context) -> 
             Ok(())
         },
     )?;
-    Ok(Code {
-        target: Target::Host(ARCH.to_owned()),
-        bytes,
-    })
+    let target = Target::Host(ARCH.to_owned());
+    Ok(Code::new(target, Engine::Segments, bytes))
 }

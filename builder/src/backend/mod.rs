@@ -3,18 +3,24 @@
 mod cuda;
 mod host;
 mod opencl;
+mod retarget;
 mod sources;
+mod tables;
 
-use std::collections::HashMap;
-
-use anyhow::{Result, ensure};
-use haliotis_bundle::{Bundle, Code, Origin, Point, Site};
+use anyhow::Result;
+use haliotis_bundle::{Bundle, Code, Origin};
 use haliotis_lower::{Lowered, Options, Profile};
 
 pub use cuda::CudaPlan;
+pub use retarget::{Retargeted, retarget};
 
 use crate::context::{Context, Key};
 use sources::Sources;
+
+/// The version of the rules by which a module runs, and a part of every program's identity. Raise
+/// it when the same module would give other results, as with other costs in fuel. Correcting a
+/// wrong result does not count.
+const SEMANTICS: u32 = 1;
 
 #[derive(Clone, Debug)]
 pub struct Request<'a> {
@@ -34,93 +40,54 @@ pub struct Compiled {
 }
 
 pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Compiled> {
-    let lowered = haliotis_lower::lower(
-        module,
-        Options {
-            careful: request.careful,
-            profile: request.profile,
-        },
-    )?;
+    let (lowered, mut bundle) = lower(module, request)?;
     let sources = Sources::new(&lowered);
-    let runs_once = matches!(request.profile, Profile::Record);
-    let mut code = vec![host::compile(&sources, runs_once, context)?];
-    if let Some(plan) = &request.cuda {
-        code.extend(cuda::compile(&sources, plan, context)?);
-    }
-    code.extend(request.opencl.then(|| opencl::join(&sources)));
-    let sources = sources
-        .files()
-        .map(|(name, text)| (name.to_owned(), text.to_owned()))
-        .collect();
-    let origin = Origin {
-        module: module.to_vec(),
-        careful: request.careful,
-        profile: match request.profile {
-            Profile::Use(counts) => counts.to_vec(),
-            _ => Vec::new(),
-        },
-        fingerprint: fingerprint(&lowered),
-    };
+    bundle.code.push(cpu_code(&sources, request, context)?);
+    bundle.code.extend(gpu_code(&sources, request, context)?);
+    let files = sources.files();
     Ok(Compiled {
-        bundle: bundle(&request.name, lowered, code, origin).to_bytes(),
-        sources,
+        bundle: bundle.to_bytes(),
+        sources: files
+            .map(|(name, text)| (name.to_owned(), text.to_owned()))
+            .collect(),
     })
 }
 
-/// The bundle with the plan's CUDA code as well. Of the tools, this needs only nvcc.
-pub fn retarget(bundle: &[u8], plan: &CudaPlan, context: &Context) -> Result<Vec<u8>> {
-    let mut bundle = Bundle::from_bytes(bundle)?;
-    let careful = bundle.origin.careful;
-    let profile = match &bundle.origin.profile[..] {
-        [] => Profile::None,
-        counts => Profile::Use(counts),
+/// The program as source text, and its bundle, which has no code yet.
+fn lower(module: &[u8], request: &Request) -> Result<(Lowered, Bundle), haliotis_lower::Error> {
+    let (careful, profile) = (request.careful, request.profile);
+    let lowered = haliotis_lower::lower(module, Options { careful, profile })?;
+    // The runtime counts too: it decides, for one, how deep a stack may be.
+    let sources = Sources::new(&lowered);
+    let fingerprint = Key::new("lowered").with_all(sources.files().map(|(_, text)| text));
+    let bundle = Bundle {
+        name: request.name.clone(),
+        origin: Origin {
+            module: module.to_vec(),
+            semantics: SEMANTICS,
+            careful,
+            profile: match profile {
+                Profile::Use(counts) => counts.to_vec(),
+                _ => Vec::new(),
+            },
+            fingerprint: fingerprint.to_string(),
+        },
+        ..tables::of(&lowered)
     };
-    let lowered = haliotis_lower::lower(&bundle.origin.module, Options { careful, profile })?;
-    ensure!(
-        fingerprint(&lowered) == bundle.origin.fingerprint,
-        "another version of Haliotis built this bundle; use that version, or build it again"
-    );
-    for code in cuda::compile(&Sources::new(&lowered), plan, context)? {
-        bundle.code.retain(|old| old.target != code.target);
-        bundle.code.push(code);
-    }
-    Ok(bundle.to_bytes())
+    Ok((lowered, bundle))
 }
 
-fn fingerprint(lowered: &Lowered) -> String {
-    let key = Key::new("lowered").with(&lowered.header);
-    key.with_all(&lowered.units).to_string()
+fn cpu_code(sources: &Sources, request: &Request, context: &Context) -> Result<Code> {
+    let runs_once = matches!(request.profile, Profile::Record);
+    host::compile(sources, runs_once, context)
 }
 
-fn bundle(name: &str, lowered: Lowered, code: Vec<Code>, origin: Origin) -> Bundle {
-    let mut names = Vec::new();
-    let mut numbers = HashMap::new();
-    let mut number = |name: String| {
-        *numbers.entry(name).or_insert_with_key(|name| {
-            names.push(name.clone());
-            names.len() as u32 - 1
-        })
-    };
-    let sites = lowered.sites.into_iter().map(|site| Site {
-        function: number(site.function),
-        position: site.position.map(|(file, line)| (number(file), line)),
-        caller: site.caller,
-    });
-    let sites = sites.collect();
-    let points = lowered.points.iter().map(|point| Point {
-        site: point.site,
-        caller_frame: point.caller_frame,
-    });
-    Bundle {
-        name: name.to_owned(),
-        image: lowered.image.bytes,
-        read_only_size: lowered.image.read_only_size,
-        static_size: lowered.image.static_size,
-        frame_reach: lowered.frame_reach,
-        names,
-        sites,
-        points: points.collect(),
-        code,
-        origin,
+/// The code of every engine, for every GPU that the request names. `build` and `retarget` both ask here.
+fn gpu_code(sources: &Sources, request: &Request, context: &Context) -> Result<Vec<Code>> {
+    let mut code = Vec::new();
+    if let Some(plan) = &request.cuda {
+        code.extend(cuda::compile(sources, plan, context)?);
     }
+    code.extend(request.opencl.then(|| opencl::join(sources)));
+    Ok(code)
 }

@@ -1,6 +1,6 @@
 //! Joins the lowered program and the runtime into one text, which an OpenCL driver compiles.
 
-use haliotis_bundle::{Code, Target};
+use haliotis_bundle::{Code, Engine, Target};
 
 use super::sources::Sources;
 
@@ -38,8 +38,5 @@ pub(super) fn join(sources: &Sources) -> Code {
             joined += "\n";
         }
     }
-    Code {
-        target: Target::Opencl,
-        bytes: joined.into_bytes(),
-    }
+    Code::new(Target::Opencl, Engine::Segments, joined.into_bytes())
 }

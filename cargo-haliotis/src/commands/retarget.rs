@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use haliotis_builder::attach::write_atomically;
-use haliotis_builder::backend::{self, CudaPlan};
+use haliotis_builder::backend::{self, CudaPlan, Retargeted};
 use haliotis_builder::context::Context;
 
 /// A bundle that fails is left as it was, and does not stop the others.
@@ -41,6 +41,11 @@ pub fn retarget(mut bundles: Vec<PathBuf>, arch: &[String], quiet: bool) -> Resu
 }
 
 fn retarget_one(path: &Path, plan: &CudaPlan, context: &Context) -> Result<()> {
-    let bundle = backend::retarget(&fs::read(path)?, plan, context)?;
-    write_atomically(&fs::canonicalize(path)?, &bundle, 0o666)
+    let Retargeted { bundle, notes } = backend::retarget(&fs::read(path)?, plan, context)?;
+    write_atomically(&fs::canonicalize(path)?, &bundle, 0o666)?;
+    for note in notes {
+        let line = format!("note: {}: {note}", path.display());
+        context.progress.status(&line);
+    }
+    Ok(())
 }

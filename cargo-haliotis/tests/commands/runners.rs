@@ -114,6 +114,7 @@ fn retarget_gives_the_bundle_that_build_would_and_needs_no_clang() {
     let retargeted = ran(command.env("HALIOTIS_CLANG", "absent")).exits(1);
     retargeted
         .says("foreign.bundle: another version")
+        .says("HALIOTIS_CLANG")
         .says("main.c: this is not")
         .says("2 of 3");
     assert!(read("foreign.bundle") == foreign);

@@ -2,8 +2,7 @@
 
 use crate::Error;
 use crate::abi::{hal_cpu_context, hal_migrant};
-use crate::bundle::{Bundle, Target};
-use std::env::consts::ARCH;
+use crate::bundle::Bundle;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 
@@ -19,14 +18,8 @@ pub(crate) struct HostCode {
 
 impl HostCode {
     pub(crate) fn load(bundle: &Bundle) -> Result<Self, Error> {
-        let code = bundle
-            .code_for(&Target::Host(ARCH.to_owned()))
-            .ok_or_else(|| {
-                Error::Bundle(format!(
-                    "the bundle has no code for {ARCH} processors; build it again on this machine"
-                ))
-            })?;
-        Self::open(code).map_err(Error::while_trying_to("load the program's code"))
+        let code = (bundle.cpu_code()).map_err(|error| Error::Bundle(error.to_string()))?;
+        Self::open(&code.bytes).map_err(Error::while_trying_to("load the program's code"))
     }
 
     /// No job may be running.

@@ -14,7 +14,7 @@ pub use cuda::{Gpu, gpus};
 pub use opencl::{OpenclDevice, Warps, opencl_devices};
 
 use crate::batch::{Batch, Event, guarded, tell};
-use crate::bundle::Target;
+use crate::bundle::{Engine, Target};
 use crate::governor::sensors;
 use crate::queue::Backlog;
 use crate::{Device, Error, Processor};
@@ -100,7 +100,7 @@ fn usable(batch: &Batch) -> Vec<Result<Candidate, Error>> {
         let gpus = unless_over(batch, gpus, || ()).unwrap_or_default();
         found.extend(gpus.into_iter().map(|gpu| gpu.with_code(bundle)));
     }
-    if bundle.code_for(&Target::Opencl).is_some() {
+    if bundle.code_for(&Target::Opencl, Engine::Segments).is_some() {
         let has_cuda = found.iter().any(Result::is_ok);
         let is_wanted = |device: &OpenclDevice| {
             device.is_gpu && !(has_cuda && matches!(device.warps, Warps::Ptx(_)))

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use haliotis_bundle::{Code, Target};
+use haliotis_bundle::{Code, Engine, Target};
 
 pub use plan::CudaPlan;
 
@@ -41,7 +41,7 @@ const CONSTANT_BUDGET: usize = 56 << 10;
 pub(super) fn compile(sources: &Sources, plan: &CudaPlan, context: &Context) -> Result<Vec<Code>> {
     let code = |target| {
         let bytes = Compiler::new(&plan.nvcc, &target, context).program(sources)?;
-        Ok(Code { target, bytes })
+        Ok(Code::new(target, Engine::Segments, bytes))
     };
     plan.targets().into_iter().map(code).collect()
 }

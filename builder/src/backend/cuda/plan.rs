@@ -56,7 +56,18 @@ impl CudaPlan {
         Self::new(&[], gpus, context)
     }
 
-    pub(super) fn targets(&self) -> Vec<Target> {
+    /// The plan that makes code for one other target with the same nvcc.
+    pub(in crate::backend) fn for_target(&self, target: &Target) -> Self {
+        Self {
+            nvcc: self.nvcc.clone(),
+            architectures: match target {
+                Target::Cubin(name) => vec![name.clone()],
+                _ => Vec::new(),
+            },
+        }
+    }
+
+    pub(in crate::backend) fn targets(&self) -> Vec<Target> {
         match &self.architectures[..] {
             [] => vec![Target::Ptx],
             names => names.iter().cloned().map(Target::Cubin).collect(),

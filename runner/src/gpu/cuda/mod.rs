@@ -6,7 +6,7 @@ mod refusal;
 
 use super::Candidate;
 use super::card::{Card, Failure};
-use crate::bundle::{Bundle, Target};
+use crate::bundle::{Bundle, Engine, Platform, Target};
 use crate::{Error, Processor};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cudarc::driver::{CudaContext, DriverError, result};
@@ -100,8 +100,12 @@ impl Gpu {
         let ordinal = self.ordinal;
         let cubins = architectures_for(self.capability).map(Target::Cubin);
         let mut targets = cubins.chain([Target::Ptx]);
-        let found = targets.find_map(|target| Some((bundle.code_for(&target)?.to_vec(), target)));
+        let code_for = |target: &Target| bundle.code_for(target, Engine::Segments);
+        let found = targets.find_map(|target| Some((code_for(&target)?.to_vec(), target)));
         let Some((code, target)) = found else {
+            if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Cuda)) {
+                return Err(Error::Device(newer.to_string()));
+            }
             return Err(Error::Device(format!(
                 "the program has no code for cuda:{ordinal} ({}); build it with `--target cpu,cuda --arch {}`",
                 self.name,

@@ -8,7 +8,7 @@ mod program;
 use super::Candidate;
 use super::card::{Card, Failure};
 use crate::batch::Batch;
-use crate::bundle::Target;
+use crate::bundle::{Engine, Platform, Target};
 use crate::{Error, Processor, Scheduler};
 use opencl3::device::{self, Device};
 use opencl3::error_codes::{self as codes, ClError};
@@ -93,7 +93,11 @@ impl OpenclDevice {
                 self.lacks.join(", and ")
             ));
         }
-        let Some(source) = batch.program.bundle.code_for(&Target::Opencl) else {
+        let bundle = &batch.program.bundle;
+        let Some(source) = bundle.code_for(&Target::Opencl, Engine::Segments) else {
+            if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Opencl)) {
+                return refuse(newer.to_string());
+            }
             return refuse(format!(
                 "the program has no code for {processor} ({name}); build it with `--target cpu,opencl`"
             ));
