@@ -34,7 +34,6 @@ mod view;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
@@ -69,12 +68,12 @@ impl std::fmt::Display for Refusal {
     }
 }
 
-pub fn main(bundle: &[u8], arguments: Vec<OsString>) -> ExitCode {
+pub fn main(bundle: &[u8], arguments: Vec<OsString>) -> u8 {
     let plan = match Plan::parse(arguments) {
         Ok(plan) => plan,
         Err(status) => return status,
     };
-    ExitCode::from(carry_out(bundle, &plan).unwrap_or_else(|error| {
+    carry_out(bundle, &plan).unwrap_or_else(|error| {
         let cause = match error.downcast_ref() {
             Some(Error::Delivery(cause)) => Some(cause),
             _ => error.downcast_ref::<io::Error>(),
@@ -90,7 +89,7 @@ pub fn main(bundle: &[u8], arguments: Vec<OsString>) -> ExitCode {
         } else {
             RUNNER_FAILED
         }
-    }))
+    })
 }
 
 fn carry_out(bundle: &[u8], plan: &Plan) -> Result<u8> {

@@ -43,7 +43,7 @@ impl<'a> Shards<'a> {
             let mut history = History::read(&record)?;
             let header = history.header.as_ref().with_context(|| {
                 format!(
-                    "{} has no record of its batch; name only results files, and keep {} beside it",
+                    "{} has no record of its batch; specify only results files, and keep {} beside it",
                     path.display(),
                     record.display()
                 )
@@ -66,7 +66,7 @@ impl<'a> Shards<'a> {
                 }
                 ensure!(
                     header.shard != other.shard,
-                    "{other_path} and {path} are both shard {}; name each once",
+                    "{other_path} and {path} are both shard {}; specify each once",
                     header.shard
                 );
             }

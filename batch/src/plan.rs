@@ -5,7 +5,6 @@ use std::fs;
 use std::io::{self, IsTerminal};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow, ensure};
@@ -38,17 +37,17 @@ pub(crate) struct Work {
 
 impl Plan {
     /// Reads a runner's arguments, without `argv[0]`. A failure has been reported, and so has help.
-    pub fn parse(arguments: Vec<OsString>) -> Result<Self, ExitCode> {
+    pub fn parse(arguments: Vec<OsString>) -> Result<Self, u8> {
         let mut options = Options::read(arguments).map_err(|error| {
             let _ = error.print();
-            ExitCode::from(if error.use_stderr() { WRONG_USAGE } else { 0 })
+            if error.use_stderr() { WRONG_USAGE } else { 0 }
         })?;
         let settings = options
             .settle()
             .and_then(|()| settings(&options))
             .map_err(|error| {
                 say!("error: {error:#}");
-                ExitCode::from(WRONG_USAGE)
+                WRONG_USAGE
             })?;
         Ok(Self { settings, options })
     }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
-use crate::verify::Leniency;
 use haliotis_builder::project::{self, Settings};
+use haliotis_builder::verify::Leniency;
 
 /// Runs an unmodified C program on thousands of inputs at once, on a GPU or on CPU cores.
 #[derive(Parser)]
@@ -50,7 +50,7 @@ pub enum Command {
         )]
         runner: Vec<OsString>,
     },
-    /// Add code for a GPU to bundles, in place. This needs nvcc, but no clang
+    /// Add code for a GPU to bundles, in place. This needs nvcc, and clang too for a bundle of another version
     Retarget {
         /// Files made by `build --emit bundle`
         #[arg(required = true, value_name = "BUNDLE")]

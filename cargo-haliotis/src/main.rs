@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-/// The exit status of a runner that has failed.
-const RUNNER_FAILED: i32 = 125;
+use haliotis_batch::RUNNER_FAILED;
 
 /// One thread makes the jobs and others free them, which glibc's allocator does under a lock.
 #[global_allocator]
@@ -18,12 +17,11 @@ fn main() {
         eprintln!(
             "error: this executable was cut short, and has {size} of its {whole} bytes; copy or build it again"
         );
-        signal_hook::low_level::exit(RUNNER_FAILED);
+        signal_hook::low_level::exit(RUNNER_FAILED.into());
     }
-    let status = cargo_haliotis::main();
+    let status = cargo_haliotis::run();
     let _ = std::io::Write::flush(&mut std::io::stdout());
-    let status = (0..=u8::MAX).find(|&code| status == code.into());
-    signal_hook::low_level::exit(status.map_or(1, i32::from));
+    signal_hook::low_level::exit(status.into());
 }
 
 /// The size of this executable, and the end of its ELF section table, which comes last in the file.

@@ -3,7 +3,7 @@
 use crate::facts::Scanned;
 use crate::findings::{Finding, Findings};
 use crate::link::{Place, SymbolId, defined_function};
-use crate::report::{Entry, ObstacleKind};
+use crate::report::{EntryPoint, ObstacleKind};
 use crate::{HARNESS, Program};
 
 /// The definitions at which the program may start.
@@ -12,7 +12,7 @@ pub struct Start {
     pub candidates: Vec<SymbolId>,
     /// The `main` of the driver, if the candidates are libFuzzer harnesses.
     pub driver: Option<SymbolId>,
-    /// Whether the candidates are in files that the user named.
+    /// Whether the candidates are in files that the user specified.
     pub is_named: bool,
     /// The units of other programs: they have a start of their own, which was passed over.
     pub others: Vec<usize>,
@@ -56,11 +56,12 @@ impl Start {
         let place = |&id: &SymbolId| Place::of_definition(units, id);
         match &self.candidates[..] {
             [start] if self.driver.is_some() => {
-                findings.report.entry = Some(Entry::FuzzerHarness(findings.site(place(start))));
+                findings.report.entry =
+                    Some(EntryPoint::FuzzerHarness(findings.site(place(start))));
                 return self.driver;
             }
             [start] => {
-                findings.report.entry = Some(Entry::Main(findings.site(place(start))));
+                findings.report.entry = Some(EntryPoint::Main(findings.site(place(start))));
                 self.warn_of_idle_harness(*start, units, members, program, findings);
                 return Some(*start);
             }
@@ -76,7 +77,7 @@ impl Start {
                 let finding = Finding::at(None, format!("{subject} has no `main`"))
                     .see(others.iter().map(place), "there is one here");
                 let hint = format!(
-                    "name the source that defines `main`, or a libFuzzer harness's `{HARNESS}`"
+                    "specify the source that defines `main`, or a libFuzzer harness's `{HARNESS}`"
                 );
                 findings.error(ObstacleKind::NoMain, finding, hint);
             }

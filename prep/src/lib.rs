@@ -39,7 +39,7 @@ use serde::{Deserialize, Serialize};
 pub use outline::may_define;
 pub use render::Detail;
 pub use report::{
-    Cycle, Entry, ExitPath, LibcCall, Obstacle, ObstacleKind, REPORT_VERSION, Related, Repair,
+    Cycle, EntryPoint, ExitPath, LibcCall, Obstacle, ObstacleKind, REPORT_VERSION, Related, Repair,
     RepairKind, Report, Severity, Site, YieldPoint, YieldReason,
 };
 
@@ -165,7 +165,7 @@ pub struct Unit {
     pub text: Vec<u8>,
     /// Flags for this unit alone, such as `-std=`. They follow [`Program::clang_flags`].
     pub flags: Vec<String>,
-    /// Whether the user named this very file. Its definitions then win over those of other units.
+    /// Whether the user specified this very file. Its definitions then win over those of other units.
     pub is_named: bool,
 }
 
@@ -207,7 +207,7 @@ pub struct Prepared {
     pub sources: Vec<Annotated>,
     /// The units that are not linked and are known not to compile, each with its first error.
     pub left_out: Vec<(usize, Obstacle)>,
-    /// Whether the program starts in a file that the user named.
+    /// Whether the program starts in a file that the user specified.
     pub is_start_named: bool,
 }
 

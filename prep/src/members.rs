@@ -1,6 +1,6 @@
 //! Decides which units belong to the program.
 //!
-//! If the user named the file where it starts, the files that were only found are a library, and
+//! If the user specified the file where it starts, the files that were only found are a library, and
 //! link as from an archive. Otherwise they are all the program's, apart from those that do not
 //! compile and that nothing needs.
 
@@ -133,7 +133,7 @@ impl Members {
             let finding = Finding::at(place(taken), message)
                 .about(name)
                 .see(others.iter().map(place), "this one is not used");
-            let hint = "name the file that is meant among the sources, \
+            let hint = "specify the file that is meant among the sources, \
                         or leave the others out with --exclude";
             findings.warn(ObstacleKind::DuplicateSymbol, finding, hint);
         }

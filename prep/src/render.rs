@@ -3,7 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::report::{
-    Entry, ObstacleKind, Related, Report, Severity, Site, YieldPoint, YieldReason,
+    EntryPoint, ObstacleKind, Related, Report, Severity, Site, YieldPoint, YieldReason,
 };
 
 /// How much of a report to show.
@@ -164,8 +164,8 @@ fn why(point: &YieldPoint) -> String {
 
 fn summary(report: &Report) -> String {
     let start = match &report.entry {
-        Some(Entry::Main(site)) => format!("starts at `main`, {}:{}\n", site.file, site.line),
-        Some(Entry::FuzzerHarness(site)) => {
+        Some(EntryPoint::Main(site)) => format!("starts at `main`, {}:{}\n", site.file, site.line),
+        Some(EntryPoint::FuzzerHarness(site)) => {
             format!("is a libFuzzer harness, {}:{}\n", site.file, site.line)
         }
         None => "has no start\n".into(),

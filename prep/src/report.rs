@@ -9,7 +9,7 @@ pub const REPORT_VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub version: u32,
-    pub entry: Option<Entry>,
+    pub entry: Option<EntryPoint>,
     pub libc_calls: Vec<LibcCall>,
     pub exit_paths: Vec<ExitPath>,
     pub yield_points: Vec<YieldPoint>,
@@ -33,7 +33,7 @@ impl Report {
 
     /// Takes the symbols that the linker missed, none if it succeeded. Their uses become errors,
     /// and the warnings about other undefined symbols go.
-    pub fn settle_undefined(&mut self, missing: &[String]) {
+    pub fn resolve_undefined(&mut self, missing: &[String]) {
         self.obstacles.retain_mut(|obstacle| {
             if obstacle.kind != ObstacleKind::UndefinedSymbol {
                 return true;
@@ -82,7 +82,7 @@ pub struct Site {
 /// Where the program starts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "site", rename_all = "kebab-case")]
-pub enum Entry {
+pub enum EntryPoint {
     Main(Site),
     FuzzerHarness(Site),
 }

@@ -62,7 +62,7 @@ fn wanted<'a>(
     let symbols = symbols.filter_map(|(_, symbol)| {
         let name = symbol.link_name.as_str();
         let least = match symbol.definition.as_ref().map(|found| found.strength) {
-            // The start is settled, so other programs' do not matter.
+            // The start is known, so other programs' do not matter.
             _ if name == "main" || name == HARNESS && start.driver.is_some() => return None,
             Some(Strength::Strong) => return None,
             Some(_) => Occurrence::Other,

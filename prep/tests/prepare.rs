@@ -6,7 +6,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use haliotis_prep::{Detail, Entry, ObstacleKind, Prepared, RepairKind, Report, Severity, UnitId};
+use haliotis_prep::{
+    Detail, EntryPoint, ObstacleKind, Prepared, RepairKind, Report, Severity, UnitId,
+};
 use support::{Sources, compile, predefined_macros, repository};
 
 /// Device tests that show a kind of repair each.
@@ -194,7 +196,8 @@ fn columns_count_characters_in_any_encoding() {
     let with_bom = format!("\u{feff}{line}\r\n").into_bytes();
     for (text, number) in [(latin1, 2), (with_bom, 1)] {
         let name = "an \"odd\" nämé.c";
-        let Some(Entry::Main(site)) = Sources::written(&[(name, text)]).prepare(None).report.entry
+        let Some(EntryPoint::Main(site)) =
+            Sources::written(&[(name, text)]).prepare(None).report.entry
         else {
             panic!("no main");
         };
@@ -303,7 +306,7 @@ fn a_harness_gets_the_driver() {
     let prepared = Sources::written(&[("a.c", harness)]).prepare(None);
     assert!(matches!(
         prepared.report.entry,
-        Some(Entry::FuzzerHarness(_))
+        Some(EntryPoint::FuzzerHarness(_))
     ));
     assert_eq!(units(&prepared), [UnitId::Listed(0), UnitId::HarnessDriver]);
 
@@ -316,7 +319,7 @@ fn the_linker_settles_which_undefined_symbols_matter() {
     let source = "int main(void) { if (0) dead(); return live(); }\n";
     let mut report = Sources::written(&[("a.c", source)]).prepare(None).report;
     assert!(report.needs_link() && !report.has_errors());
-    report.settle_undefined(&["live".into()]);
+    report.resolve_undefined(&["live".into()]);
     let [obstacle] = &report.obstacles[..] else {
         panic!("{:?}", report.obstacles)
     };

@@ -62,7 +62,7 @@ pub(crate) struct History {
     pub header: Option<Header>,
     pub done: RoaringTreemap,
     pub failed: RoaringTreemap,
-    /// What the results are judged by.
+    /// The statuses that count as success.
     pub ok_status: OkStatus,
     pub tally: Tally,
     pub read: Option<(u64, String)>,

@@ -91,7 +91,7 @@ impl Diagnostic {
 
 fn error(message: &str, site: Option<Site>) -> Obstacle {
     let hint = if message.contains("file not found") {
-        "name the header's folder with -I; a library other than the C library needs its sources too"
+        "specify the header's folder with -I; a library other than the C library needs its sources too"
     } else {
         "correct the source, or give the -D, -I and -std= flags that its own build uses"
     };

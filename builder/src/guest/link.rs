@@ -82,7 +82,7 @@ fn explain(messages: &str, report: &mut Report) {
         names.dedup();
         names
     };
-    report.settle_undefined(&named_after(UNDEFINED));
+    report.resolve_undefined(&named_after(UNDEFINED));
     let complaints = [
         (
             UNDEFINED,

@@ -56,7 +56,7 @@ struct Source<'a> {
 /// How a unit came to be among the sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Role {
-    /// `--main` names it.
+    /// `--main` specifies it.
     Main,
     Named,
     /// It is in a folder or a compilation database.

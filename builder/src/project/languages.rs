@@ -28,11 +28,11 @@ pub fn unsupported_language(path: &Path) -> Option<&'static str> {
     row.map(|(language, _)| *language)
 }
 
-/// Fails if a file that the user named is a source in another language.
+/// Fails if a file that the user specified is a source in another language.
 pub fn refuse_named<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<()> {
     let named = paths.filter(|path| !path.is_dir() && unsupported_language(path).is_some());
     match describe(&named.cloned().collect()) {
-        Some(text) => bail!("{text}; name only the program's C files"),
+        Some(text) => bail!("{text}; specify only the program's C files"),
         None => Ok(()),
     }
 }

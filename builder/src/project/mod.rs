@@ -7,6 +7,7 @@ mod languages;
 mod rust;
 mod settings;
 mod sources;
+mod template;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -23,6 +24,7 @@ pub use rust::RustPackage;
 use settings::Package;
 pub use settings::{Emit, Settings, Target};
 use sources::{Excluded, Sources};
+pub use template::create;
 
 pub struct Project {
     /// The program's `argv[0]`.
@@ -30,7 +32,7 @@ pub struct Project {
     /// A program is either a Rust package or units of C.
     pub rust: Option<RustPackage>,
     pub units: Vec<Unit>,
-    /// The unit that `--main` names.
+    /// The unit that `--main` specifies.
     pub main: Option<usize>,
     /// Where the runner goes.
     pub output: PathBuf,
@@ -51,7 +53,7 @@ pub struct Unit {
     pub language_flags: Vec<String>,
     /// It is compiled with `-fopenmp` natively. A guest gets only the macro `_OPENMP`.
     pub openmp: bool,
-    /// The user did not name the file: it lies in a folder, or is an entry of a database.
+    /// The user did not specify the file: it lies in a folder, or is an entry of a database.
     pub found: bool,
 }
 
@@ -103,7 +105,7 @@ impl Project {
             "there is no C source to build; {}",
             unsupported
                 .as_deref()
-                .unwrap_or("name a .c file or its folder")
+                .unwrap_or("specify a .c file or its folder")
         );
         warnings.extend(unsupported.map(|text| {
             format!(
@@ -235,7 +237,7 @@ fn main_unit(path: &Path, units: &[Unit]) -> Result<usize> {
     })
 }
 
-/// The name of the main source or of the first that was named. A `main.c` or a `src` takes the
+/// The name of the main source or of the first that was specified. A `main.c` or a `src` takes the
 /// name of the folder that holds it.
 fn name_from_sources(settings: &Settings, units: &[Unit], main: Option<usize>) -> String {
     let named = settings

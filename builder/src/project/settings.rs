@@ -103,6 +103,8 @@ pub enum Emit {
     Annotated,
     /// RUNNER.wasm: the linked guest
     Module,
+    /// RUNNER.ir: the intermediate representation, from which every engine starts
+    Ir,
     /// RUNNER.source/: the generated code for the devices
     Source,
     /// RUNNER.bundle: what `exec` runs

@@ -1,4 +1,4 @@
-//! Finds the sources among the files and folders that the user named.
+//! Finds the sources among the files and folders that the user specified.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -50,8 +50,8 @@ pub fn listed(
         } else if path.extension().is_none_or(|extension| extension != "h") {
             let hint = match path.extension().and_then(|extension| extension.to_str()) {
                 Some("json") => "give a compilation database to -p",
-                Some("o" | "a" | "so") => "name the C files that it was built from",
-                _ => "name .c files or folders, and put the runner's inputs after `--`",
+                Some("o" | "a" | "so") => "specify the C files that it was built from",
+                _ => "specify .c files or folders, and put the runner's inputs after `--`",
             };
             bail!("{} is not a C source; {hint}", path.display());
         }
@@ -86,7 +86,7 @@ fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
         .into_iter()
         .filter_entry(wanted)
     {
-        let entry = entry.map_err(|error| anyhow!("{error}; name the sources one by one"))?;
+        let entry = entry.map_err(|error| anyhow!("{error}; specify the sources one by one"))?;
         let path = entry.path();
         let is_source = languages::is_c(path) || languages::unsupported_language(path).is_some();
         if is_source && path.is_file() {
@@ -102,7 +102,7 @@ fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
             folder.display().to_string()
         },
         rust::hint_for(folder).unwrap_or(
-            "name the program's sources, or start one with `cargo haliotis new NAME`".to_owned()
+            "specify the program's sources, or start one with `cargo haliotis new NAME`".to_owned()
         )
     );
     Ok(sources)

@@ -1,16 +1,15 @@
 //! `cargo haliotis doctor`: what is installed or missing, with the command that fixes it.
 
 use std::path::Path;
-use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use haliotis_runner::{Gpu, Warps};
 
-use super::print;
+use super::{FAILURE, print, status};
 use haliotis_builder::backend::CudaPlan;
 use haliotis_builder::context::{self, Context, Key, RUST_TARGET, RustToolchain, Tool};
 
-pub fn doctor() -> Result<ExitCode> {
+pub fn doctor() -> Result<u8> {
     let context = Context::new(true, false)?;
     let cache = &context.cache;
     let writable = cache.write_record(&Key::new("doctor"), b"");
@@ -19,7 +18,7 @@ pub fn doctor() -> Result<ExitCode> {
         "every build",
         writable.map(|()| cache.root().display().to_string()),
     ) {
-        return Ok(ExitCode::FAILURE);
+        return Ok(FAILURE);
     }
     let mut can_build = false;
     match context::find_clang(cache) {
@@ -54,11 +53,7 @@ pub fn doctor() -> Result<ExitCode> {
         (true, false, _) => "this machine builds for the CPU only",
     };
     print(&format!("\n{verdict}\n"));
-    Ok(if can_build {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(status(can_build))
 }
 
 /// Returns whether any of them can run jobs.

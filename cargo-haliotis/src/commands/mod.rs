@@ -2,83 +2,75 @@
 
 mod build;
 mod doctor;
-mod new;
 mod retarget;
 mod train;
+mod verify;
 
 use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
-use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
+use haliotis_batch::{self as batch, RUNNER_FAILED};
 use haliotis_prep::Detail;
 
-pub use build::Built;
-
 use crate::cli::{BuildOptions, Command, Format, RunOptions};
-use crate::verify::Leniency;
-use haliotis_batch::{self as batch, RUNNER_FAILED};
-use haliotis_builder::guest::Guest;
 
-pub fn carry_out(command: Command) -> ExitCode {
-    let done = |result: Result<()>| result.map(|()| ExitCode::SUCCESS);
+const SUCCESS: u8 = 0;
+const FAILURE: u8 = 1;
+
+/// Returns the exit status.
+pub fn carry_out(command: Command) -> u8 {
+    let done = |result: Result<()>| result.map(|()| SUCCESS);
     let (result, failure) = match command {
-        Command::Build(options) => (done(build::build(options)), 1),
+        Command::Build(options) => (done(build::build(options)), FAILURE),
         Command::Run(options) => (run(options), RUNNER_FAILED),
-        Command::Check { build, format } => (check(build, format), 1),
-        Command::Verify { run, leniency } => (verify(run, &leniency), RUNNER_FAILED),
+        Command::Check { build, format } => (check(build, format), FAILURE),
+        Command::Verify { run, leniency } => (verify::verify(run, &leniency), RUNNER_FAILED),
         Command::Exec { bundle, runner } => (exec(&bundle, runner), RUNNER_FAILED),
         Command::Retarget {
             bundles,
             arch,
             quiet,
-        } => (done(retarget::retarget(bundles, &arch, quiet)), 1),
-        Command::New { name, rust } => (done(new::new(&name, rust)), 1),
-        Command::Doctor => (doctor::doctor(), 1),
-        Command::Licenses => (Ok(licenses()), 1),
+        } => (done(retarget::retarget(bundles, &arch, quiet)), FAILURE),
+        Command::New { name, rust } => (done(new(&name, rust)), FAILURE),
+        Command::Doctor => (doctor::doctor(), FAILURE),
+        Command::Licenses => (Ok(licenses()), FAILURE),
     };
     result.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
-        ExitCode::from(failure)
+        failure
     })
 }
 
 /// Prints the notices that must go with every runner.
-pub fn licenses() -> ExitCode {
+pub fn licenses() -> u8 {
     print(&format!(
         "This executable holds Haliotis, which is under the MIT licence below or, at your choice, \
          the\nApache licence 2.0. A program built with it holds parts of musl and of LLVM's \
          compiler-rt,\nwhose notices follow.\n\n{}\n{}",
-        embedded!("LICENSE-MIT"),
+        include_str!("../../LICENSE-MIT"),
         haliotis_libc::NOTICES
     ));
-    ExitCode::SUCCESS
+    SUCCESS
 }
 
-fn run(options: RunOptions) -> Result<ExitCode> {
+fn run(options: RunOptions) -> Result<u8> {
     // The runner's help needs no build.
     if (options.runner == ["--help"] || options.runner == ["-h"])
         && let Err(status) = batch::Plan::parse(options.runner.clone())
     {
         return Ok(status);
     }
-    let built = Built::new(options.build)?;
+    let built = build::built(options.build)?;
     if built.project.settings.output.is_some() {
         built.write_runner()?;
     }
     Ok(batch::main(&built.bundle, options.runner))
 }
 
-fn verify(options: RunOptions, leniency: &Leniency) -> Result<ExitCode> {
-    match batch::Plan::parse(options.runner) {
-        Ok(plan) => crate::verify::verify(&Built::new(options.build)?, &plan, leniency),
-        Err(status) => Ok(status),
-    }
-}
-
-fn exec(path: &Path, arguments: Vec<OsString>) -> Result<ExitCode> {
+fn exec(path: &Path, arguments: Vec<OsString>) -> Result<u8> {
     let bundle = fs::read(path).map_err(|error| {
         let path = path.display();
         anyhow!(
@@ -88,25 +80,29 @@ fn exec(path: &Path, arguments: Vec<OsString>) -> Result<ExitCode> {
     Ok(batch::main(&bundle, arguments))
 }
 
-fn check(options: BuildOptions, format: Format) -> Result<ExitCode> {
+fn check(options: BuildOptions, format: Format) -> Result<u8> {
     let (project, context) = build::open(options)?;
-    let mut guest = Guest::build(&project, &context)?;
-    build::emit_guest(&project, &guest)?;
-    if let (Some(_), Some(module)) = (&project.rust, &guest.module) {
-        haliotis_lower::lower(module, Default::default())?;
-    } else {
-        guest.try_lowering();
-    }
+    let guest = haliotis_builder::build::check(&project, &context)?;
     print(&match format {
         Format::Text if project.rust.is_some() => format!("{} can be built\n", project.name),
         Format::Text => guest.render(Detail::Full, console::colors_enabled()),
         Format::Json => serde_json::to_string_pretty(&guest.report)? + "\n",
     });
-    Ok(if guest.module.is_some() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(status(guest.module.is_some()))
+}
+
+fn new(folder: &Path, is_rust: bool) -> Result<()> {
+    haliotis_builder::project::create(folder, is_rust)?;
+    let shown = folder.display().to_string();
+    let quoted = shlex::try_quote(&shown)?;
+    eprintln!(
+        "created {shown}; try it:\n  cd {quoted}\n  cargo haliotis run -- --lines numbers.txt"
+    );
+    Ok(())
+}
+
+fn status(succeeded: bool) -> u8 {
+    if succeeded { SUCCESS } else { FAILURE }
 }
 
 /// Writes to stdout, and is quiet about a reader such as `head` that has left.

@@ -1,20 +1,15 @@
-//! `--train`: runs some jobs on the CPU, and counts where they go.
+//! Turns `--train` and `--train-options` into jobs, as a runner would.
 
 use std::ffi::OsString;
-use std::io;
+use std::iter;
 
-use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use haliotis_runner::{Console, Device, FUEL_PER_SECOND, Outcome, Program};
-
+use anyhow::{Context as _, Result, anyhow};
 use haliotis_batch::Plan;
 use haliotis_builder::project::Settings;
+use haliotis_builder::train::Training;
 
-/// Training ends after this many jobs, or once they have used this much fuel.
-const JOB_LIMIT: usize = 2000;
-const FUEL_LIMIT: u64 = FUEL_PER_SECOND / 4;
-
-/// The batch to train on, if the settings name one.
-pub fn plan(settings: &Settings) -> Result<Option<Plan>> {
+/// The batch to train on, if the settings give one.
+pub fn training(settings: &Settings) -> Result<Option<Training>> {
     if settings.train.is_empty() && settings.train_options.is_none() {
         return Ok(None);
     }
@@ -28,37 +23,13 @@ pub fn plan(settings: &Settings) -> Result<Option<Plan>> {
     let arguments = inputs
         .map(OsString::from)
         .chain(options.into_iter().map(OsString::from));
-    let mut plan = Plan::parse(arguments.collect())
+    let plan = Plan::parse(arguments.collect())
         .map_err(|_| anyhow!("`--train-options` takes a runner's options"))?;
-    plan.settings.device = Device::Cpu;
-    plan.settings.limits.fuel = plan.settings.limits.fuel.min(FUEL_LIMIT);
-    Ok(Some(plan))
-}
-
-/// `bundle` has counters. The jobs run one after another, so that the counts never vary.
-pub fn count(bundle: &[u8], plan: &Plan) -> Result<Vec<u64>> {
-    let program = Program::open(bundle)?;
     let (jobs, source) = plan.jobs().context("cannot train")?;
-    let mut fuel = 0;
-    for job in jobs.take(JOB_LIMIT) {
-        let console = Console {
-            stdin: &mut io::empty(),
-            output: None,
-        };
-        let result = program.run_alone(&plan.settings, job, console)?;
-        let result = result.context("a training job gave no result")?;
-        if result.outcome == Outcome::UnreadableInput {
-            bail!(
-                "cannot train: {}",
-                String::from_utf8_lossy(&result.stderr).trim_end()
-            );
-        }
-        fuel += result.fuel;
-        if fuel >= FUEL_LIMIT {
-            break;
-        }
-    }
-    source.check().context("cannot train")?;
-    ensure!(fuel > 0, "cannot train, since the inputs hold no jobs");
-    Ok(program.counts())
+    // A source that cannot be read ends early, and then says why.
+    let failure = iter::once_with(move || source.check().err().map(Err)).flatten();
+    Ok(Some(Training {
+        settings: plan.settings,
+        jobs: Box::new(jobs.map(Ok).chain(failure)),
+    }))
 }

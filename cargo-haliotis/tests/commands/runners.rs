@@ -126,3 +126,33 @@ fn retarget_gives_the_bundle_that_build_would_and_needs_no_clang() {
     place.tool("retarget --arch sm_90 late.bundle").exits(0);
     assert!(read("late.bundle") == read("early.bundle"));
 }
+
+#[test]
+fn retarget_drops_a_profile_that_no_longer_fits_and_keeps_the_program_and_its_targets() {
+    let place = Place::with(&[("main.c", HELLO)]);
+    let read = || Bundle::from_bytes(&fs::read(place.path("hello.bundle")).unwrap()).unwrap();
+    let build = "build main.c --name hello --emit bundle -o hello --target cpu,opencl";
+    place.tool(build).exits(0);
+    let run = "exec hello.bundle --device cpu --count 2 --results r --resume";
+    place.tool(run).exits(0);
+    let (built, mut stale) = (read(), read());
+    stale.origin.profile = vec![1];
+    stale.code[1].bytes.clear();
+    place.write("hello.bundle", stale.to_bytes());
+
+    let retargeted = place.tool("retarget --arch sm_90 hello.bundle").exits(0);
+    retargeted.says("its profile no longer fits");
+    assert!(read().origin == built.origin && read().code[..2] == built.code);
+    place.tool(run).exits(0).says("resuming after 2 jobs");
+}
+
+#[test]
+fn the_intermediate_representation_can_be_emitted() {
+    let place = Place::with(&[("main.c", HELLO)]);
+    for command in ["build", "check"] {
+        let line = format!("{command} main.c --target cpu --emit ir -o {command}");
+        place.tool(&line).exits(0);
+        let text = fs::read_to_string(place.path(&format!("{command}.ir"))).unwrap();
+        assert!(text.contains("main"), "{text}");
+    }
+}

@@ -30,7 +30,7 @@ pub fn repair(linked: &Linked, findings: &mut Findings) {
                 findings.warn(
                     ObstacleKind::UnsupportedBuiltin,
                     finding,
-                    "to name a caller, pass it `__func__` or `__LINE__`",
+                    "to identify a caller, pass it `__func__` or `__LINE__`",
                 );
             }
         }

@@ -67,7 +67,7 @@ fn merge(linked: &Linked, rivals: &[SymbolId], findings: &mut Findings) {
         give_way(linked, id, findings);
         let finding = Finding::at(place, format!("`{name}` is defined in another file too"))
             .see([linked.place(id)], "this one is not used");
-        let action = "a file that is named comes first, and another program's file comes last";
+        let action = "a file that is specified comes first, and another program's file comes last";
         findings.repair(RepairKind::CommonSymbol, finding, action);
     }
     if !equals.is_empty() {

@@ -22,7 +22,7 @@ impl Scanner<'_> {
                 _ => self.walk_children(cursor),
             }
         }
-        self.settle_inline_functions(&declarations);
+        self.classify_inline_functions(&declarations);
         self.read_weak_pragmas();
         for symbol in &mut self.facts.symbols {
             if let Some(definition) = &mut symbol.definition
@@ -212,7 +212,7 @@ impl Scanner<'_> {
     }
 
     /// Whether an inline function is emitted depends on all of its declarations.
-    fn settle_inline_functions(&mut self, declarations: &[Cursor]) {
+    fn classify_inline_functions(&mut self, declarations: &[Cursor]) {
         let functions = || {
             declarations
                 .iter()

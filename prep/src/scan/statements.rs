@@ -60,7 +60,7 @@ impl Scanner<'_> {
         }
     }
 
-    /// A child settles whether the sequence finishes only if nothing before it can jump past it.
+    /// A child decides whether the sequence finishes only if nothing before it can jump past it.
     fn sequence(&mut self, cursor: Cursor) -> Stop {
         let jumps = self.body.jumps;
         let mut stops = Vec::new();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::entry::Compilation;
+use super::command::Compilation;
 
 /// Each dialect after the least `__STDC_VERSION__` that stands for it, the newest first.
 const DIALECTS: &[(u32, &str)] = &[

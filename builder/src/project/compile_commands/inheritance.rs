@@ -6,14 +6,14 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 
-use super::entry::Compilation;
+use super::command::Compilation;
 use crate::project::flags::{self, Flags, SEARCH_FLAGS};
 use crate::project::some_of;
 
 /// Values in the order of their first mention, each with the number of entries that have it.
 struct Counts<T>(Vec<(T, usize)>);
 
-/// `given` are the flags of the command line, which settle what the entries leave open.
+/// `given` are the flags of the command line, which decide what the entries leave open.
 pub fn flags_of(compilations: &[Compilation], given: &Flags, warnings: &mut Vec<String>) -> Flags {
     let (mut preprocessor, mut language) = (Counts(Vec::new()), Counts(Vec::new()));
     for compilation in compilations {

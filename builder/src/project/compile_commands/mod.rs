@@ -1,8 +1,8 @@
 //! Takes the sources and their flags from a compilation database, as CMake, Meson and
 //! `bear -- make` write it.
 
+mod command;
 mod compiler;
-mod entry;
 mod inheritance;
 
 use std::collections::{BTreeSet, HashMap};
@@ -14,7 +14,7 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use super::flags::{Flags, IgnoredFlags};
 use super::sources::{self, Excluded, Sources};
 use super::{Settings, as_seen_from_here, existing, languages, some_of};
-use entry::{Compilation, Entry};
+use command::{Compilation, CompileCommand};
 
 const HINT: &str = "make one with `bear -- make` after `make clean`, or with CMake's \
                     -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
@@ -22,7 +22,7 @@ const HINT: &str = "make one with `bear -- make` after `make clean`, or with CMa
 /// One unit for each different compilation of a C file. The settings' flags come after each
 /// entry's own.
 ///
-/// A named folder that holds entries chooses them, and the rest are left out. Any other named file
+/// A specified folder that holds entries chooses them, and the rest are left out. Any other specified file
 /// or folder is added to the entries.
 pub fn sources(
     path: &Path,
@@ -68,7 +68,7 @@ pub fn sources(
             let context = || format!("cannot use the command for {} in {shown}", name.display());
             compilations.push(compilation.with_context(context)?);
         } else {
-            // The named files may well do without it.
+            // The specified files may well do without it.
             ensure!(
                 !files.is_empty(),
                 "{shown} lists {}, which does not exist; {HINT}",
@@ -114,10 +114,10 @@ pub fn sources(
 }
 
 /// The entries, each after the real path of its source.
-fn read(path: &Path) -> Result<Vec<(PathBuf, Entry)>> {
+fn read(path: &Path) -> Result<Vec<(PathBuf, CompileCommand)>> {
     let shown = path.display();
     let bytes = fs::read(path).map_err(|error| anyhow!("cannot read {shown}: {error}; {HINT}"))?;
-    let entries: Vec<Entry> =
+    let entries: Vec<CompileCommand> =
         serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
             .map_err(|error| anyhow!("{shown} is not a compilation database: {error}; {HINT}"))?;
     ensure!(!entries.is_empty(), "{shown} lists no compilation; {HINT}");

@@ -27,7 +27,7 @@ pub struct Flags {
 #[derive(Default)]
 pub struct IgnoredFlags(BTreeMap<Reason, BTreeSet<String>>);
 
-/// The flags that name a folder to search.
+/// The flags that specify a folder to search.
 pub const SEARCH_FLAGS: &[&str] = &["-I", "-isystem", "-iquote", "-idirafter"];
 /// The host's C library lies here, and its headers do not describe the guest's.
 const HOST_HEADERS: &[&str] = &[

@@ -66,19 +66,6 @@ pub fn differences(job: &JobResult, native: &NativeResult, leniency: &Leniency) 
     found
 }
 
-/// What a job's result tells of why it may differ.
-pub fn notes(job: &JobResult) -> Vec<String> {
-    let mut notes = Vec::new();
-    if job.out_of_memory {
-        notes.push("  note: the job reached its memory limit; raise --memory".into());
-    }
-    if !job.unsupported.is_empty() {
-        let calls = job.unsupported.join(", ");
-        notes.push(format!("  note: the job called {calls}, which cannot work"));
-    }
-    notes
-}
-
 fn first_difference(
     what: &str,
     native: &[u8],

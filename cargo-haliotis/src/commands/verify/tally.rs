@@ -2,29 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use haliotis_builder::verify::{Call, Cause, Leniency, Verdict};
 use haliotis_prep::Report;
 use haliotis_runner::{JobResult, Processor};
 
-use super::compare::{self, Difference};
-use super::leniency::Leniency;
-use super::maths::{Call, Cause};
-
-pub enum Verdict {
-    Same,
-    /// It differs only in ways that the user lets pass.
-    Close,
-    Different {
-        differences: Vec<Difference>,
-        cause: Option<Cause>,
-    },
-    /// Why the job's input could not be read.
-    Unreadable(String),
-    /// A limit cut the job short, and a native run has no such limit.
-    CutShort,
-}
+use crate::commands::status;
 
 #[derive(Default)]
 pub struct Tally {
@@ -87,7 +71,7 @@ impl Tally {
         let (count, shown) = if is_only_maths {
             (&mut self.only_maths, ONLY_MATHS_SHOWN)
         } else {
-            lines.extend(compare::notes(result));
+            lines.extend(notes(result));
             (&mut self.unexplained, UNEXPLAINED_SHOWN)
         };
         *count += 1;
@@ -99,11 +83,11 @@ impl Tally {
         writeln!(io::stdout(), "job {number} ({label:.100}):\n{lines}")
     }
 
-    pub fn conclude(self, report: &Report, leniency: &Leniency) -> Result<ExitCode> {
+    pub fn conclude(self, report: &Report, leniency: &Leniency) -> Result<u8> {
         let compared = self.same + self.close + self.only_maths + self.unexplained;
         ensure!(
             compared + self.cut_short > 0,
-            "there was no job to compare; name some inputs after `--`"
+            "there was no job to compare; specify some inputs after `--`"
         );
         writeln!(io::stdout(), "{}", self.counts())?;
         ensure!(
@@ -135,10 +119,7 @@ impl Tally {
                 "hint: `cargo haliotis check` warns of what may differ; so may printed addresses and undefined behaviour"
             );
         }
-        Ok(match self.only_maths + self.unexplained {
-            0 => ExitCode::SUCCESS,
-            _ => ExitCode::FAILURE,
-        })
+        Ok(status(self.only_maths + self.unexplained == 0))
     }
 
     fn counts(&self) -> String {
@@ -184,6 +165,19 @@ impl Tally {
             functions.join(", ")
         )
     }
+}
+
+/// What a job's result tells of why it may differ.
+fn notes(job: &JobResult) -> Vec<String> {
+    let mut notes = Vec::new();
+    if job.out_of_memory {
+        notes.push("  note: the job reached its memory limit; raise --memory".into());
+    }
+    if !job.unsupported.is_empty() {
+        let calls = job.unsupported.join(", ");
+        notes.push(format!("  note: the job called {calls}, which cannot work"));
+    }
+    notes
 }
 
 fn explanation(Cause { calls, remaining }: &Cause) -> Vec<String> {

@@ -13,7 +13,7 @@ use haliotis_libc::{Compilation, Sysroot};
 
 use super::compare::Difference;
 use super::native_build::NativeBuild;
-use haliotis_builder::context::{Context, Key};
+use crate::context::{Context, Key};
 
 pub struct Maths {
     program: PathBuf,

@@ -8,9 +8,9 @@ use std::process::Command;
 use anyhow::{Context as _, Result, anyhow};
 use object::{Object, ObjectSymbol};
 
-use haliotis_builder::context::{Context, Key};
-use haliotis_builder::guest::{Guest, HARNESS_DRIVER};
-use haliotis_builder::project::Unit;
+use crate::context::{Context, Key};
+use crate::guest::{Guest, HARNESS_DRIVER};
+use crate::project::Unit;
 
 const PROGRAM: &str = "program";
 const JOB_FILES: &[(&str, &str)] = &[

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::project::flags::{self, Flags, IgnoredFlags, Meaning, Reason};
 
 #[derive(Deserialize)]
-pub struct Entry {
+pub struct CompileCommand {
     pub directory: PathBuf,
     pub file: PathBuf,
     arguments: Option<Vec<String>>,
@@ -44,7 +44,7 @@ const LINKAGE_WORDS: &[&str] = &[
     "PIC", "DLL", "EXPORT", "EXPORTS", "SHARED", "STATIC", "DYNAMIC",
 ];
 
-impl Entry {
+impl CompileCommand {
     /// Such an entry makes a precompiled header.
     pub fn is_of_header(&self) -> bool {
         self.file
@@ -54,7 +54,11 @@ impl Entry {
 }
 
 impl Compilation {
-    pub fn of(entry: Entry, real_path: PathBuf, ignored: &mut IgnoredFlags) -> Result<Self> {
+    pub fn of(
+        entry: CompileCommand,
+        real_path: PathBuf,
+        ignored: &mut IgnoredFlags,
+    ) -> Result<Self> {
         let arguments = entry.arguments.or_else(|| shlex::split(&entry.command?));
         let arguments =
             arguments.context("it is missing or has an open quote; make the database again")?;

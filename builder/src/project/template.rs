@@ -1,4 +1,4 @@
-//! `cargo haliotis new`: writes a small project that builds.
+//! Writes a small project that builds.
 
 use std::fs;
 use std::path::Path;
@@ -34,8 +34,9 @@ const RUST: Files = with_guest_crate! {
 
 const RESERVED: &[&str] = &["build", "deps", "examples", "incremental", "haliotis-guest"];
 
-pub fn new(folder: &Path, is_rust: bool) -> Result<()> {
-    let shown = folder.display().to_string();
+/// Writes a project in C or Rust into a folder that is empty or absent.
+pub fn create(folder: &Path, is_rust: bool) -> Result<()> {
+    let shown = folder.display();
     let is_empty = fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());
     ensure!(
         is_empty || !folder.exists(),
@@ -59,9 +60,5 @@ pub fn new(folder: &Path, is_rust: bool) -> Result<()> {
             .and_then(|()| fs::write(&path, text.replace("@NAME@", &name)))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    let quoted = shlex::try_quote(&shown)?;
-    eprintln!(
-        "created {shown}; try it:\n  cd {quoted}\n  cargo haliotis run -- --lines numbers.txt"
-    );
     Ok(())
 }
