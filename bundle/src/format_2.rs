@@ -11,6 +11,8 @@
 //! | `points` | the frames' reach, and the points |
 //! | `code` | the code that the section's [`Label`] describes. Only this tag repeats |
 //!
+//! The module, the image and the code are packed by [`sparse`], and the rest is in postcard's encoding.
+//!
 //! Once released, a section never changes: a new field goes into a section with a new tag, which a
 //! bundle may lack. A reader passes over the sections that it does not know.
 
@@ -32,9 +34,8 @@ pub(crate) struct Section {
     pub tag: String,
     /// Only code has one.
     pub label: Option<Label>,
-    /// The content, as [`sparse`] packs it.
     #[serde(with = "serde_bytes")]
-    pub packed: Vec<u8>,
+    pub content: Vec<u8>,
 }
 
 /// Says what a piece of code is for. It uses names, so that any version can read any label.
@@ -63,19 +64,19 @@ pub(crate) fn write(bundle: &Bundle) -> Vec<u8> {
     let origin = &bundle.origin;
     let mut sections = vec![
         Section::encoded("program", (&bundle.name, origin.semantics, &bundle.aliases)),
-        Section::new("module", &origin.module),
+        Section::new("module", sparse::pack(&origin.module)),
         Section::encoded(
             "build",
             (origin.careful, &origin.profile, &origin.fingerprint),
         ),
-        Section::new("image", &bundle.image),
+        Section::new("image", sparse::pack(&bundle.image)),
         Section::encoded("sizes", (bundle.read_only_size, bundle.static_size)),
         Section::encoded("sites", (&bundle.names, &bundle.sites)),
         Section::encoded("points", (bundle.frame_reach, &bundle.points)),
     ];
     sections.extend(bundle.code.iter().map(|code| Section {
         label: Some(Label::of(code)),
-        ..Section::new(CODE, &code.bytes)
+        ..Section::new(CODE, sparse::pack(&code.bytes))
     }));
     sections.extend(bundle.unknown.0.iter().cloned());
     encode(sections)
@@ -87,7 +88,7 @@ pub(crate) fn read(payload: &[u8]) -> Option<Bundle> {
         let label = section.label.as_ref().filter(|_| section.tag == CODE);
         match label.and_then(Label::without_bytes) {
             Some(piece) => code.push(Code {
-                bytes: sparse::unpack(&section.packed)?,
+                bytes: sparse::unpack(&section.content)?,
                 ..piece
             }),
             None => rest.push(section),
@@ -95,7 +96,7 @@ pub(crate) fn read(payload: &[u8]) -> Option<Bundle> {
     }
     let mut take = |tag: &str| {
         let place = rest.iter().position(|section| section.tag == tag)?;
-        sparse::unpack(&rest.remove(place).packed)
+        Some(rest.remove(place).content)
     };
     let (name, semantics, aliases) = decode(&take("program")?)?;
     let (careful, profile, fingerprint) = decode(&take("build")?)?;
@@ -104,7 +105,7 @@ pub(crate) fn read(payload: &[u8]) -> Option<Bundle> {
     let (frame_reach, points) = decode(&take("points")?)?;
     Some(Bundle {
         name,
-        image: take("image")?,
+        image: sparse::unpack(&take("image")?)?,
         read_only_size,
         static_size,
         frame_reach,
@@ -113,7 +114,7 @@ pub(crate) fn read(payload: &[u8]) -> Option<Bundle> {
         points,
         code,
         origin: Origin {
-            module: take("module")?,
+            module: sparse::unpack(&take("module")?)?,
             semantics,
             careful,
             profile,
@@ -125,16 +126,16 @@ pub(crate) fn read(payload: &[u8]) -> Option<Bundle> {
 }
 
 impl Section {
-    pub(crate) fn new(tag: &str, content: &[u8]) -> Self {
+    pub(crate) fn new(tag: &str, content: Vec<u8>) -> Self {
         Self {
             tag: tag.to_owned(),
             label: None,
-            packed: sparse::pack(content),
+            content,
         }
     }
 
     fn encoded(tag: &str, fields: impl Serialize) -> Self {
-        Self::new(tag, &encode(fields))
+        Self::new(tag, encode(fields))
     }
 }
 

@@ -54,7 +54,7 @@ fn with_code(platform: &str, architecture: &str, engine: &str, interface: u32) -
     let mut bundle = sample();
     bundle.unknown.0.push(Section {
         label: Some(label),
-        ..Section::new("code", b"new")
+        ..Section::new("code", sparse::pack(b"new"))
     });
     Bundle::from_bytes(&bundle.to_bytes()).unwrap()
 }
@@ -68,21 +68,21 @@ fn format_1_keeps_its_encoding() {
 
 #[test]
 fn format_2_keeps_its_encoding() {
+    let one = 1u64.to_le_bytes();
+    let packed = |byte| [&one[..], &[0; 8], &one, &[byte]].concat();
     let sections: [(&[u8], &[u8]); 8] = [
         (b"\x07program\x00", b"\x01a\x01\x00"),
-        (b"\x06module\x00", b"\x05"),
+        (b"\x06module\x00", &packed(5)),
         (b"\x05build\x00", b"\x01\x01\x04\x01h"),
-        (b"\x05image\x00", b"\x07"),
+        (b"\x05image\x00", &packed(7)),
         (b"\x05sizes\x00", b"\x01\x10"),
         (b"\x05sites\x00", b"\x01\x01f\x01\x00\x01\x00\x03\x00"),
         (b"\x06points\x00", b"\x18\x01\x00\x08"),
-        (b"\x04code\x01\x04cuda\x02sm\x08segments\x01", b"\x09"),
+        (b"\x04code\x01\x04cuda\x02sm\x08segments\x01", &packed(9)),
     ];
     let mut payload = vec![8];
     for (start, content) in sections {
-        let size = (content.len() as u64).to_le_bytes();
-        let packed = [&size, &[0; 8], &size, content].concat();
-        payload.extend([start, &[packed.len() as u8], &packed].concat());
+        payload.extend([start, &[content.len() as u8], content].concat());
     }
     let stored = with_header(2, &payload);
     assert_eq!(sample().to_bytes(), stored);
@@ -134,7 +134,7 @@ fn a_newer_format_asks_for_an_upgrade() {
 #[test]
 fn an_unknown_section_is_passed_over_and_written_back() {
     let mut bundle = sample();
-    bundle.unknown.0.push(Section::new("snapshot", b"new"));
+    bundle.unknown.0.push(Section::new("snapshot", vec![1]));
     let read = Bundle::from_bytes(&bundle.to_bytes()).unwrap();
     assert_eq!(read, bundle);
     assert!(read.unknown.newer_code(None).is_none());
