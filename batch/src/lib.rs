@@ -161,7 +161,7 @@ fn run_batch(
     let jobs = work.jobs(options, &outputs.history.done - outputs.lost())?;
     let signal = signals::catch(&settings.interrupt)?;
     let dashboard: Arc<Dashboard> = settings.dashboard.clone().unwrap_or_default();
-    let start = dashboard.odometer();
+    let start = dashboard.counters();
     let view = View::open(
         dashboard.clone(),
         settings.interrupt.clone(),
@@ -227,7 +227,7 @@ fn run_batch(
     }
     let concluded = conclude(plan, &tally, &statistics, started);
     if options.stats {
-        summary::print_readings(&start, &dashboard.odometer());
+        summary::print_readings(&start, &dashboard.counters());
     }
     work.source.check()?;
     work.source.warn_if_changed();

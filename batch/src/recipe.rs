@@ -10,7 +10,7 @@ use super::options::Options;
 use super::placeholders::{Template, Values, Vocabulary};
 use super::replicates::SEEDS;
 use super::shared;
-use super::sources::{Entry, Source, files};
+use super::sources::{Source, SourceEntry, files};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Recipe {
@@ -121,14 +121,14 @@ impl Recipe {
         self.own_files.iter().map(|(_, path)| path)
     }
 
-    pub(crate) fn job(&self, entry: Entry) -> Job {
+    pub(crate) fn job(&self, entry: SourceEntry) -> Job {
         let mut job = Job::new(entry.number);
         job.unreadable = self.fill(&mut job, &entry).err();
         (job.label, job.note) = (entry.label, entry.row);
         job
     }
 
-    fn fill(&self, job: &mut Job, entry: &Entry) -> Result<(), String> {
+    fn fill(&self, job: &mut Job, entry: &SourceEntry) -> Result<(), String> {
         self.check_seed(entry.number)?;
         let values = entry.values();
         let fill = |templates: &[Template]| {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use haliotis_runner::governor::Odometer;
+use haliotis_runner::governor::Counters;
 use haliotis_runner::{Frame, Statistics};
 use indicatif::HumanCount;
 
@@ -163,15 +163,15 @@ pub(crate) fn print_statistics(
     }
 }
 
-/// What the tachometer read over a whole batch.
-pub(crate) fn print_readings(start: &Odometer, end: &Odometer) {
+/// Prints the dashboard's readings over a whole batch.
+pub(crate) fn print_readings(start: &Counters, end: &Counters) {
     let reading = end.since(start);
     for (device, gpu) in &end.gpus {
         if let Some(gear) = gpu.gear {
             say!(
-                "{device}: ended in the gear {gear}; trials: {}, shifts: {}",
+                "{device}: ended in the gear {gear}; trials: {}, gear changes: {}",
                 gpu.trials,
-                gpu.shifts
+                gpu.gear_changes
             );
         }
         let means = reading.gpus[device];

@@ -14,7 +14,7 @@ pub const HAL_CONTEXT_SIZE: u32 = 256;
 pub type hal_u32 = ::core::ffi::c_uint;
 pub type hal_u64 = ::core::ffi::c_ulonglong;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_job_header {
     pub number: hal_u64,
     pub seed: hal_u64,
@@ -25,7 +25,7 @@ pub struct hal_job_header {
     pub stdin_offset: hal_u64,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_file {
     pub name_offset: hal_u64,
     pub data_offset: hal_u64,
@@ -59,7 +59,7 @@ pub const HAL_HANDBACK_NEEDS_LOG: hal_handback = 21;
 pub const HAL_HANDBACK_MIGRANT: hal_handback = 22;
 pub type hal_handback = ::core::ffi::c_uint;
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_batch {
     pub shared: hal_u64,
     pub shared_size: hal_u64,
@@ -105,13 +105,13 @@ pub struct hal_cpu_context {
     pub registers: [hal_u64; 24usize],
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_queued_job {
     pub input: hal_u64,
     pub input_size: hal_u64,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_report {
     pub ticket: hal_u64,
     pub fuel: hal_u64,
@@ -123,7 +123,7 @@ pub struct hal_report {
     pub log_count: hal_u32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_migrant {
     pub registers: [hal_u64; 6usize],
     pub output_size: hal_u64,
@@ -138,7 +138,7 @@ pub struct hal_migrant {
     pub control_end: hal_i32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_counters {
     pub segments: hal_u64,
     pub lane_segments: hal_u64,
@@ -151,7 +151,7 @@ pub struct hal_counters {
     pub ticks: hal_u32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_shape {
     pub scheduler: hal_u32,
     pub interleaving: hal_i32,
@@ -161,7 +161,7 @@ pub struct hal_shape {
     pub context_bytes: hal_u32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_launch {
     pub cache_policy: hal_u64,
     pub batch: hal_batch,
@@ -191,7 +191,7 @@ pub struct hal_launch {
     pub data_size: hal_i32,
 }
 #[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_move {
     pub from: hal_u64,
     pub to: hal_u64,

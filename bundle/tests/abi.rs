@@ -1,6 +1,24 @@
 //! Checks that `src/abi.rs` is what bindgen makes of the C headers. The file is committed so that
 //! installing needs no libclang. `BLESS=1 cargo test -p haliotis-bundle --test abi` rewrites it.
 
+use bindgen::callbacks::{DeriveInfo, ParseCallbacks};
+
+const AS_BYTES: [&str; 2] = ["bytemuck::Pod", "bytemuck::Zeroable"];
+
+/// Lets the runner copy structures to and from bytes. The compiler refuses one that has padding.
+#[derive(Debug)]
+struct CopiedAsBytes;
+
+impl ParseCallbacks for CopiedAsBytes {
+    fn add_derives(&self, structure: &DeriveInfo) -> Vec<String> {
+        match structure.name {
+            // These stay in the host's memory, where C and Rust use them in place.
+            "hal_cpu_context" | "hal_job" => Vec::new(),
+            _ => AS_BYTES.map(str::to_owned).into(),
+        }
+    }
+}
+
 #[test]
 fn the_mirror_matches_the_headers() {
     let folder = env!("CARGO_MANIFEST_DIR");
@@ -12,6 +30,7 @@ fn the_mirror_matches_the_headers() {
         .layout_tests(false)
         .prepend_enum_name(false)
         .derive_default(true)
+        .parse_callbacks(Box::new(CopiedAsBytes))
         .use_core()
         .formatter(bindgen::Formatter::Prettyplease)
         .generate()
@@ -28,6 +47,6 @@ fn the_mirror_matches_the_headers() {
 /// raise `bundle::FORMAT` and keep the runner serving the old one.
 #[test]
 fn the_interface_is_that_of_bundle_format_one() {
-    let mirror = include_str!("../src/abi.rs");
+    let mirror = include_str!("../src/abi.rs").replace(&format!(", {}", AS_BYTES.join(", ")), "");
     assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x9808_8ed0);
 }

@@ -7,14 +7,18 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::time::{Duration, Instant};
 
 /// How many bytes may wait in memory.
 const MEMORY_LIMIT: usize = 96 << 20;
 /// The same beside a GPU, whose results come some hundred thousand places out of order.
 const MEMORY_LIMIT_WITH_GPU: usize = 768 << 20;
 
-/// Items that each stand for a run of places in a batch. It is shared with `cargo haliotis`, and
-/// not a public API.
+/// Puts items that arrive in any order back into the order of their batch.
+///
+/// An item stands for one or more consecutive places. A caller that turns the results of
+/// [`Session::run_unordered`](crate::Session::run_unordered) into something else on many cores can
+/// order its own items with this. The default keeps strictly to the order.
 pub struct Reorder<Item> {
     /// The place that is due.
     next: u64,
@@ -23,6 +27,11 @@ pub struct Reorder<Item> {
     waiting_bytes: usize,
     memory_limit: usize,
     spill: Option<Spill>,
+    /// How long an item may wait for earlier ones, if there is a limit.
+    patience: Option<Duration>,
+    /// The end of the places that have arrived, and what that was at an earlier time.
+    seen: u64,
+    seen_before: (u64, Instant),
 }
 
 impl<Item> Default for Reorder<Item> {
@@ -33,27 +42,87 @@ impl<Item> Default for Reorder<Item> {
             waiting_bytes: 0,
             memory_limit: MEMORY_LIMIT,
             spill: None,
+            patience: None,
+            seen: 0,
+            seen_before: (0, Instant::now()),
         }
     }
 }
 
 impl<Item: Serialize + DeserializeOwned> Reorder<Item> {
-    /// The place that is due. Nothing may be inserted before it.
-    pub fn due(&self) -> u64 {
-        self.next
+    /// For a receiver that can cope with gaps. An item stops waiting for earlier ones after once to
+    /// twice `patience`, or when memory is short. Those are then delivered whenever they arrive.
+    pub fn with_patience(patience: Duration) -> Self {
+        Self {
+            patience: Some(patience),
+            ..Self::default()
+        }
     }
 
+    /// Adds an item that takes `footprint` bytes of memory, and delivers all that are now due.
+    pub fn push(
+        &mut self,
+        places: Range<u64>,
+        footprint: usize,
+        item: Item,
+        mut deliver: impl FnMut(Item) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.seen = self.seen.max(places.end);
+        if self.patience.is_some() && places.start > self.next && !self.has_room_for(footprint) {
+            self.deliver_due(places.start, &mut deliver)?;
+        }
+        if places.start > self.next {
+            return self.insert(places, footprint, item);
+        }
+        self.next = self.next.max(places.end);
+        deliver(item)?;
+        self.deliver_due(0, deliver)
+    }
+
+    /// Delivers the items that have waited for longer than the patience. Call it often.
+    pub fn deliver_overdue(
+        &mut self,
+        deliver: impl FnMut(Item) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (seen, when) = self.seen_before;
+        if self
+            .patience
+            .is_none_or(|patience| when.elapsed() <= patience)
+        {
+            return Ok(());
+        }
+        self.seen_before = (self.seen, Instant::now());
+        self.deliver_due(seen, deliver)
+    }
+
+    /// Delivers all that still waits, in order, since the missing places will never arrive.
+    pub fn finish(&mut self, deliver: impl FnMut(Item) -> io::Result<()>) -> io::Result<()> {
+        self.deliver_due(u64::MAX, deliver)
+    }
+
+    /// Lets more items wait in memory, since a GPU's results arrive far out of order.
     pub fn make_room_for_gpu(&mut self) {
         self.memory_limit = MEMORY_LIMIT_WITH_GPU;
     }
 
+    fn deliver_due(
+        &mut self,
+        given_up_before: u64,
+        mut deliver: impl FnMut(Item) -> io::Result<()>,
+    ) -> io::Result<()> {
+        while let Some(item) = self.pop(given_up_before)? {
+            deliver(item)?;
+        }
+        Ok(())
+    }
+
     /// Whether an item can wait in memory.
-    pub fn has_room_for(&self, footprint: usize) -> bool {
+    fn has_room_for(&self, footprint: usize) -> bool {
         self.waiting_bytes + footprint <= self.memory_limit
     }
 
-    pub fn insert(&mut self, places: Range<u64>, footprint: usize, item: Item) -> io::Result<()> {
-        if places.start == self.next || self.has_room_for(footprint) {
+    fn insert(&mut self, places: Range<u64>, footprint: usize, item: Item) -> io::Result<()> {
+        if self.has_room_for(footprint) {
             self.waiting_bytes += footprint;
             self.waiting
                 .insert(places.start, (places.end, footprint, item));
@@ -69,7 +138,7 @@ impl<Item: Serialize + DeserializeOwned> Reorder<Item> {
     }
 
     /// The item that is due, if it has arrived. No place before `given_up_before` is waited for.
-    pub fn pop(&mut self, given_up_before: u64) -> io::Result<Option<Item>> {
+    fn pop(&mut self, given_up_before: u64) -> io::Result<Option<Item>> {
         while !self.waiting.is_empty() || self.spill.is_some() {
             let found = match (self.waiting.first_entry(), &mut self.spill) {
                 (Some(first), _) if *first.key() == self.next => {
@@ -188,6 +257,28 @@ mod tests {
         JobResult::unreadable(Job::new(number), "x".repeat(number as usize))
     }
 
+    fn keep<Item>(items: &mut Vec<Item>) -> impl FnMut(Item) -> io::Result<()> {
+        |item| {
+            items.push(item);
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn with_patience_a_full_memory_lets_later_items_go_first() {
+        let mut reorder = Reorder {
+            memory_limit: 2,
+            ..Reorder::with_patience(Duration::MAX)
+        };
+        let mut delivered = Vec::new();
+        for place in [2, 1, 4, 6, 0, 5, 3] {
+            reorder
+                .push(place..place + 1, 1, place, keep(&mut delivered))
+                .unwrap();
+        }
+        assert_eq!(delivered, [1, 2, 4, 0, 5, 6, 3]);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
@@ -200,12 +291,12 @@ mod tests {
             let mut reorder = Reorder { memory_limit: limit, ..Reorder::default() };
             let mut delivered = Vec::new();
             for &sequence in &order[lost..] {
-                reorder.insert(sequence..sequence + 1, result(sequence).footprint(), result(sequence)).unwrap();
-                delivered.extend(std::iter::from_fn(|| reorder.pop(0).unwrap()));
-                prop_assert!(reorder.waiting_bytes <= limit + result(60).footprint());
+                let item = result(sequence);
+                reorder.push(sequence..sequence + 1, item.footprint(), item, keep(&mut delivered)).unwrap();
+                prop_assert!(reorder.waiting_bytes <= limit);
             }
             prop_assert_eq!(delivered.len() as u64, order[..lost].iter().copied().min().unwrap_or(60));
-            delivered.extend(std::iter::from_fn(|| reorder.pop(u64::MAX).unwrap()));
+            reorder.finish(keep(&mut delivered)).unwrap();
             let expected = (0..60).filter(|sequence| !order[..lost].contains(sequence));
             prop_assert_eq!(delivered, expected.map(result).collect::<Vec<_>>());
         }

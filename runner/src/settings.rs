@@ -1,8 +1,8 @@
 //! What holds for every job of a batch.
 
 use crate::governor::{Dashboard, Gear, RATES};
-use crate::{Error, File, abi};
-use std::fmt;
+use crate::{Error, File, Scheduler, abi};
+
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -40,12 +40,11 @@ pub struct Settings {
     pub gear_memory: Option<PathBuf>,
     /// A folder in which to keep what OpenCL drivers have compiled.
     pub program_cache: Option<PathBuf>,
-    /// These three are shared with `cargo haliotis`, and not a public API.
-    #[doc(hidden)]
+    /// The one gear that every GPU uses, in place of `scheduler` and of tuning.
     pub gear: Option<Gear>,
-    #[doc(hidden)]
+    /// Lets another thread watch the batch and change its rate. Give each batch a new one.
     pub dashboard: Option<Arc<Dashboard>>,
-    #[doc(hidden)]
+    /// Whether the results of jobs that the CPU ran keep their [`heap`](crate::JobResult::heap).
     pub keeps_heaps: bool,
 }
 
@@ -60,35 +59,6 @@ pub enum Device {
     Cuda(Option<usize>),
     /// One of OpenCL's devices; or all its GPUs, or its first other device if it has none.
     Opencl(Option<usize>),
-}
-
-/// How a GPU fills its warps. It never changes a result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Scheduler {
-    /// Lockstep or the pool, whichever is faster as the batch goes on.
-    Auto,
-    /// One job for each thread, with no cooperation.
-    Single,
-    /// The jobs of a warp wait for each other. Best when they take similar paths.
-    Lockstep,
-    /// Jobs move between warps, to join others that are at the same place.
-    Pool,
-}
-
-impl Scheduler {
-    pub const ALL: &[Self] = &[Self::Auto, Self::Single, Self::Lockstep, Self::Pool];
-}
-
-impl fmt::Display for Scheduler {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Auto => "auto",
-            Self::Single => "single",
-            Self::Lockstep => "lockstep",
-            Self::Pool => "pool",
-        })
-    }
 }
 
 /// The limits of each job. Sizes are in bytes.
@@ -150,6 +120,19 @@ impl Settings {
             }
         }
         self.limits.check()
+    }
+
+    /// A copy without the shared files, which may be large.
+    pub(crate) fn without_files(&self) -> Self {
+        Self {
+            files: Vec::new(),
+            argv0: self.argv0.clone(),
+            interrupt: self.interrupt.clone(),
+            gear_memory: self.gear_memory.clone(),
+            program_cache: self.program_cache.clone(),
+            dashboard: self.dashboard.clone(),
+            ..*self
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-use super::pull::Pull;
+use super::measurement::Measurement;
 use crate::summary::rounded;
 
 const PANEL_SIZE: (u32, u32) = (520, 340);
@@ -12,19 +12,25 @@ const FONT: &str = "sans-serif";
 /// Okabe and Ito's colours, which stay apart for colour-blind readers.
 const COLOURS: [RGBColor; 2] = [RGBColor(0, 114, 178), RGBColor(213, 94, 0)];
 
-type Quantity = fn(&Pull) -> Option<f64>;
+type Quantity = fn(&Measurement) -> Option<f64>;
 const QUANTITIES: [(&str, Quantity); 4] = [
-    ("Delivered jobs per second", |pull| Some(pull.delivered)),
-    ("Throttle: per cent of the device at work", |pull| {
-        Some(100.0 * pull.throttle)
+    ("Delivered jobs per second", |measurement| {
+        Some(measurement.delivered)
     }),
-    ("Power in watts", |pull| pull.watts),
-    ("Jobs per joule", |pull| pull.jobs_per_joule),
+    ("Throttle: per cent of the device at work", |measurement| {
+        Some(100.0 * measurement.throttle)
+    }),
+    ("Power in watts", |measurement| measurement.watts),
+    ("Jobs per joule", |measurement| measurement.jobs_per_joule),
 ];
 
 /// What no sensor has given is left out.
-pub(super) fn draw(pulls: &[Pull]) -> Result<String> {
-    let is_known = |(_, value): &&(&str, Quantity)| pulls.iter().any(|pull| value(pull).is_some());
+pub(super) fn draw(measurements: &[Measurement]) -> Result<String> {
+    let is_known = |(_, value): &&(&str, Quantity)| {
+        measurements
+            .iter()
+            .any(|measurement| value(measurement).is_some())
+    };
     let quantities: Vec<_> = QUANTITIES.iter().filter(is_known).collect();
     let rows = quantities.len().div_ceil(2);
     let mut svg = String::new();
@@ -34,7 +40,7 @@ pub(super) fn draw(pulls: &[Pull]) -> Result<String> {
         page.fill(&WHITE)?;
         for (index, area) in page.split_evenly((rows, 2)).iter().enumerate() {
             if let Some((title, value)) = quantities.get(index) {
-                draw_panel(area, pulls, title, *value, index == 0)?;
+                draw_panel(area, measurements, title, *value, index == 0)?;
             }
         }
         page.present()?;
@@ -44,15 +50,17 @@ pub(super) fn draw(pulls: &[Pull]) -> Result<String> {
 
 fn draw_panel(
     area: &DrawingArea<SVGBackend, Shift>,
-    pulls: &[Pull],
+    measurements: &[Measurement],
     title: &str,
     value: Quantity,
     is_rate: bool,
 ) -> Result<()> {
-    let paced = pulls.iter().filter(|pull| pull.asked.is_some());
-    let point = |pull: &Pull| pull.asked.zip(value(pull));
+    let paced = measurements
+        .iter()
+        .filter(|measurement| measurement.asked.is_some());
+    let point = |measurement: &Measurement| measurement.asked.zip(value(measurement));
     let most = |axis: fn((f64, f64)) -> f64| {
-        1.08 * pulls
+        1.08 * measurements
             .iter()
             .filter_map(point)
             .map(axis)
@@ -84,12 +92,12 @@ fn draw_panel(
         let ideal = chart.draw_series(LineSeries::new([(0.0, 0.0), (end, end)], grey))?;
         ideal.label("as asked").legend(key(grey));
     }
-    let mut names: Vec<_> = paced.clone().map(Pull::name).collect();
+    let mut names: Vec<_> = paced.clone().map(Measurement::name).collect();
     names.dedup();
     for (name, colour) in names.into_iter().zip(COLOURS) {
         let points = paced
             .clone()
-            .filter(|pull| pull.name() == name)
+            .filter(|measurement| measurement.name() == name)
             .filter_map(point);
         let line = LineSeries::new(points, colour.filled().stroke_width(2)).point_size(3);
         chart

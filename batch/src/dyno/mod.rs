@@ -1,7 +1,7 @@
 //! `--dyno`: runs the batch's own jobs round and round, in each gear and at several rates.
 
 mod chart;
-mod pull;
+mod measurement;
 mod stretch;
 
 use std::fs::File;
@@ -15,7 +15,7 @@ use haliotis_runner::{Device, Error, Job, Program, Scheduler, Settings};
 
 use super::summary::rounded;
 use super::{Plan, Refusal, signals};
-use pull::{Bench, Pull};
+use measurement::{Bench, Measurement};
 
 /// The jobs that are kept to be run again, at most.
 const SAMPLE_JOBS: usize = 200_000;
@@ -37,7 +37,7 @@ const SHARES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 1.25];
 struct Dyno<'a> {
     bench: Bench<'a>,
     table: csv::Writer<File>,
-    pulls: Vec<Pull>,
+    measurements: Vec<Measurement>,
 }
 
 pub(super) fn run(program: &Program, plan: &Plan, path: &Path) -> Result<u8> {
@@ -53,7 +53,7 @@ pub(super) fn run(program: &Program, plan: &Plan, path: &Path) -> Result<u8> {
             time: plan.options.dyno_time,
         },
         table: csv::Writer::from_writer(table),
-        pulls: Vec::new(),
+        measurements: Vec::new(),
     };
     say!(
         "{:26}{:>11}{:>11}{:>10}{:>7}{:>11}",
@@ -65,12 +65,12 @@ pub(super) fn run(program: &Program, plan: &Plan, path: &Path) -> Result<u8> {
         "jobs/J"
     );
     let swept = dyno.sweep(&plan.settings);
-    if dyno.pulls.is_empty() {
+    if dyno.measurements.is_empty() {
         for empty in [path, &plot_path] {
             let _ = std::fs::remove_file(empty);
         }
     } else {
-        let written = plot.write_all(chart::draw(&dyno.pulls)?.as_bytes());
+        let written = plot.write_all(chart::draw(&dyno.measurements)?.as_bytes());
         written.with_context(|| format!("cannot write {}", plot_path.display()))?;
         say!("wrote {} and {}", path.display(), plot_path.display());
     }
@@ -109,9 +109,9 @@ impl Dyno<'_> {
             gears
         } {
             settings.gear = gear;
-            self.pull(&settings)?;
+            self.measure(&settings)?;
         }
-        let mut best = self.pulls.clone();
+        let mut best = self.measurements.clone();
         best.sort_by(|one, other| other.delivered.total_cmp(&one.delivered));
         let mut schedulers = Vec::new();
         for flat_out in best {
@@ -124,31 +124,31 @@ impl Dyno<'_> {
             for share in SHARES {
                 let rate = format!("{:.1e}", (share * flat_out.delivered).max(0.001));
                 settings.rate = Some(rate.parse()?);
-                self.pull(&settings)?;
+                self.measure(&settings)?;
             }
         }
         Ok(())
     }
 
-    fn pull(&mut self, settings: &Settings) -> Result<()> {
-        let Some(pull) = self.bench.pull(settings)? else {
+    fn measure(&mut self, settings: &Settings) -> Result<()> {
+        let Some(measurement) = self.bench.measure(settings)? else {
             return Ok(());
         };
         let cell = |value: Option<f64>| value.map_or("-".to_owned(), rounded);
         say!(
             "{:26}{:>11}{:>11}{:>9.0}%{:>7}{:>11}",
-            pull.name(),
-            pull.asked.map_or("flat out".to_owned(), rounded),
-            rounded(pull.delivered),
-            100.0 * pull.throttle,
-            cell(pull.watts),
-            cell(pull.jobs_per_joule)
+            measurement.name(),
+            measurement.asked.map_or("flat out".to_owned(), rounded),
+            rounded(measurement.delivered),
+            100.0 * measurement.throttle,
+            cell(measurement.watts),
+            cell(measurement.jobs_per_joule)
         );
-        self.table.serialize(&pull)?;
+        self.table.serialize(&measurement)?;
         self.table
             .flush()
             .context("cannot write the dyno's table")?;
-        self.pulls.push(pull);
+        self.measurements.push(measurement);
         Ok(())
     }
 }

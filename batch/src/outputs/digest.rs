@@ -68,7 +68,7 @@ pub(super) struct Run {
     /// The jobs' standard error, each after so much of the text.
     pub errors: Vec<(usize, serde_bytes::ByteBuf)>,
     /// A large result is alone in its run, and is not in `text` or `errors`.
-    pub large: Option<Box<Judged>>,
+    pub large: Option<Box<Checked>>,
     /// Lines for the record, once the rest has been written.
     #[serde(with = "serde_bytes")]
     pub record: Vec<u8>,
@@ -76,7 +76,7 @@ pub(super) struct Run {
 
 /// A result, with the verdict on it.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Judged {
+pub(super) struct Checked {
     pub result: Box<JobResult>,
     comparison: Option<Comparison>,
     succeeded: bool,
@@ -109,12 +109,12 @@ impl Digester<'_> {
     }
 
     /// Writes a result's line of JSON, or else its standard output.
-    pub(super) fn write_text(&self, judged: &Judged, out: &mut impl Write) -> io::Result<()> {
-        let Judged {
+    pub(super) fn write_text(&self, checked: &Checked, out: &mut impl Write) -> io::Result<()> {
+        let Checked {
             result,
             comparison,
             succeeded,
-        } = judged;
+        } = checked;
         match self.plan.options.results {
             Some(_) => {
                 json::write_line(out, result, &self.columns, comparison.as_ref(), *succeeded)
@@ -217,18 +217,18 @@ impl Digester<'_> {
             joblog::write_line(&mut digest.joblog, &result, &self.program, &self.recipe)?;
         }
         if (options.results.is_some() || options.prints()) && !(succeeded && options.failed_only) {
-            let judged = Judged {
+            let checked = Checked {
                 result,
                 comparison,
                 succeeded,
             };
-            if is_large(&judged.result) {
-                run.large = Some(Box::new(judged));
+            if is_large(&checked.result) {
+                run.large = Some(Box::new(checked));
                 return Ok(succeeded);
             }
-            self.write_text(&judged, &mut run.text)?;
+            self.write_text(&checked, &mut run.text)?;
             let mut errors = Vec::new();
-            self.write_errors(&judged.result, &mut errors)?;
+            self.write_errors(&checked.result, &mut errors)?;
             if !errors.is_empty() {
                 run.errors.push((run.text.len(), errors.into()));
             }

@@ -18,7 +18,7 @@ mod save;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use haliotis_runner::{Finished, Processor, Reorder};
 use roaring::RoaringTreemap;
@@ -58,9 +58,6 @@ pub(super) struct Outputs<'a> {
     stream: Option<Progress>,
     stream_size: u64,
     waiting: Reorder<Run>,
-    /// The end of the places that have been seen, and what that was at an earlier time.
-    seen: u64,
-    seen_before: (u64, Instant),
 }
 
 struct Open {
@@ -77,6 +74,11 @@ enum Ordered {
 
 impl<'a> Outputs<'a> {
     fn new(digester: Digester<'a>) -> Self {
+        // A results file takes results out of order, which is cheaper than to spill them.
+        let waiting = match digester.plan.options.results_file() {
+            Some(_) => Reorder::with_patience(PATIENCE),
+            None => Reorder::default(),
+        };
         Self {
             history: History::default(),
             tally: Tally::default(),
@@ -88,9 +90,7 @@ impl<'a> Outputs<'a> {
             last_job: 0,
             stream: None,
             stream_size: 0,
-            waiting: Reorder::default(),
-            seen: 0,
-            seen_before: (0, Instant::now()),
+            waiting,
         }
     }
 
@@ -147,38 +147,27 @@ impl<'a> Outputs<'a> {
             {
                 self.waiting.make_room_for_gpu();
             }
+            let is_ordered = !matches!(open.ordered, Ordered::Nothing);
+            let mut write = |run| {
+                open.ordered
+                    .write(run, &self.digester, &mut self.record_lines)
+            };
             for run in digest.runs {
-                self.seen = self.seen.max(run.places.end);
-                if matches!(open.ordered, Ordered::Nothing) || run.places.start < self.waiting.due()
-                {
-                    open.ordered
-                        .write(run, &self.digester, &mut self.record_lines)?;
-                    continue;
-                }
-                let footprint = run.footprint();
-                // A results file takes results out of order, which is cheaper than to spill them.
-                let is_crowded = matches!(open.ordered, Ordered::File(_))
-                    && run.places.start != self.waiting.due()
-                    && !self.waiting.has_room_for(footprint);
-                if is_crowded {
-                    while let Some(run) = self.waiting.pop(run.places.start)? {
-                        open.ordered
-                            .write(run, &self.digester, &mut self.record_lines)?;
+                match is_ordered {
+                    true => {
+                        self.waiting
+                            .push(run.places.clone(), run.footprint(), run, &mut write)?
                     }
-                }
-                self.waiting.insert(run.places.clone(), footprint, run)?;
-                while let Some(run) = self.waiting.pop(0)? {
-                    open.ordered
-                        .write(run, &self.digester, &mut self.record_lines)?;
+                    false => write(run)?,
                 }
             }
         }
-        let mut given_up_before = 0;
-        if matches!(open.ordered, Ordered::File(_)) && self.seen_before.1.elapsed() > PATIENCE {
-            given_up_before =
-                std::mem::replace(&mut self.seen_before, (self.seen, Instant::now())).0;
-        }
-        self.flush(given_up_before)
+        let write = |run| {
+            open.ordered
+                .write(run, &self.digester, &mut self.record_lines)
+        };
+        self.waiting.deliver_overdue(write)?;
+        self.flush()
     }
 
     /// Writes all that waits. `length` is the source's, if it has been read to its end.
@@ -190,7 +179,11 @@ impl<'a> Outputs<'a> {
             }
             Line::Length(length).write(&mut self.record_lines);
         }
-        self.flush(u64::MAX)?;
+        if let Some(Open { ordered, .. }) = &mut self.open {
+            let write = |run| ordered.write(run, &self.digester, &mut self.record_lines);
+            self.waiting.finish(write)?;
+        }
+        self.flush()?;
         match self.open.take().map(|open| open.ordered) {
             Some(Ordered::File(file)) => file.finish(),
             _ => Ok(()),
@@ -201,13 +194,11 @@ impl<'a> Outputs<'a> {
         self.open.is_some()
     }
 
-    fn flush(&mut self, given_up_before: u64) -> io::Result<()> {
+    fn flush(&mut self) -> io::Result<()> {
         let Some(Open { ordered, .. }) = &mut self.open else {
             return Ok(());
         };
-        while let Some(run) = self.waiting.pop(given_up_before)? {
-            ordered.write(run, &self.digester, &mut self.record_lines)?;
-        }
+
         match ordered {
             Ordered::Nothing => {}
             Ordered::File(file) => file.flush()?,

@@ -14,7 +14,7 @@ use super::writing;
 use crate::options::Options;
 use crate::placeholders::{Template, Values, Vocabulary};
 use crate::selection::Only;
-use crate::sources::{Entry, Source, files};
+use crate::sources::{Source, SourceEntry, files};
 
 #[derive(Debug)]
 pub(super) struct Save {
@@ -102,7 +102,7 @@ pub(super) fn check(
 ) -> Result<Option<PathBuf>> {
     let names = files::PathHasher::new()?;
     let hash = |path: &Path| names.hash(path);
-    let targets = |entry: &Entry| {
+    let targets = |entry: &SourceEntry| {
         saves
             .iter()
             .map(|save| save.path.path(entry.values()))

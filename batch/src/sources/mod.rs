@@ -31,7 +31,7 @@ const GROUP_BYTES: usize = 2 << 10;
 
 /// What one job is made from.
 #[derive(Default)]
-pub(super) struct Entry {
+pub(super) struct SourceEntry {
     pub number: u64,
     /// What `{}` stands for, and what the result is listed under.
     pub label: Vec<u8>,
@@ -68,11 +68,11 @@ enum Kind {
 }
 
 /// Entries that follow each other, and are all at hand.
-pub(super) type Group = Box<dyn Iterator<Item = Entry> + Send>;
+pub(super) type Group = Box<dyn Iterator<Item = SourceEntry> + Send>;
 
 type Entries<Item> = Box<dyn Iterator<Item = io::Result<Item>> + Send>;
 
-impl Entry {
+impl SourceEntry {
     pub(super) fn values(&self) -> Values<'_> {
         Values {
             number: self.number,
@@ -216,7 +216,7 @@ impl Source {
             companions.extend(others.filter(|&other| other != own));
         }
         companions.sort_unstable();
-        let is_companion = |entry: &Entry| {
+        let is_companion = |entry: &SourceEntry| {
             companions
                 .binary_search(&names.hash(files::path(&entry.label)))
                 .is_ok()
@@ -270,20 +270,20 @@ impl Source {
         let Some(stored) = &self.stored else {
             let is_lone = matches!(self.kind, Kind::Lone);
             return Ok(Box::new(only.within(self.length().unwrap_or(1)).map(
-                move |number| Entry {
+                move |number| SourceEntry {
                     number,
                     label: if is_lone {
                         "-".into()
                     } else {
                         itoa::Buffer::new().format(number).into()
                     },
-                    ..Entry::default()
+                    ..SourceEntry::default()
                 },
             )));
         };
         let entries = self.numbered(self.read(stored), |_| 1, only)?;
         let only = only.clone();
-        let entries = entries.map(|(number, entry)| Entry { number, ..entry });
+        let entries = entries.map(|(number, entry)| SourceEntry { number, ..entry });
         Ok(Box::new(
             entries.filter(move |entry| only.holds(entry.number)),
         ))
@@ -297,10 +297,10 @@ impl Source {
             return Ok(Box::new(blocks.map(move |(first, block)| -> Group {
                 let only = only.clone();
                 let lines = (first..).zip(block).filter(move |line| only.holds(line.0));
-                Box::new(lines.map(|(number, label)| Entry {
+                Box::new(lines.map(|(number, label)| SourceEntry {
                     number,
                     label,
-                    ..Entry::default()
+                    ..SourceEntry::default()
                 }))
             })));
         }
@@ -351,11 +351,11 @@ impl Source {
         self.end = Arc::default();
     }
 
-    fn read(&self, stored: &Stored) -> io::Result<Entries<Entry>> {
-        let file = |(label, is_named)| Entry {
+    fn read(&self, stored: &Stored) -> io::Result<Entries<SourceEntry>> {
+        let file = |(label, is_named)| SourceEntry {
             label,
             is_named,
-            ..Entry::default()
+            ..SourceEntry::default()
         };
         Ok(match &self.kind {
             Kind::Table(table) => Box::new(table.entries()?),
@@ -366,9 +366,9 @@ impl Source {
                 walk_list(stored, *has_nuls, outputs.clone())?.map(move |found| found.map(file)),
             ),
             _ => Box::new(text::lines(stored)?.map(|line| {
-                Ok(Entry {
+                Ok(SourceEntry {
                     label: line?,
-                    ..Entry::default()
+                    ..SourceEntry::default()
                 })
             })),
         })

@@ -8,7 +8,7 @@ use csv::{ByteRecord, ReaderBuilder};
 
 use super::odd_rows::OddRows;
 use super::stored::Stored;
-use super::{Entry, text};
+use super::{SourceEntry, text};
 
 const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
 
@@ -50,17 +50,19 @@ impl Table {
         Ok(table)
     }
 
-    pub(super) fn entries(&self) -> io::Result<impl Iterator<Item = io::Result<Entry>> + use<>> {
+    pub(super) fn entries(
+        &self,
+    ) -> io::Result<impl Iterator<Item = io::Result<SourceEntry>> + use<>> {
         let (mut reader, mut record) = (self.reader()?, ByteRecord::new());
         next_row(&mut reader, &mut record)?;
         let width = self.columns.len();
         Ok((0..self.length).map(move |_| {
             next_row(&mut reader, &mut record)?;
             let cells: Vec<_> = record.iter().take(width).collect();
-            Ok(Entry {
+            Ok(SourceEntry {
                 label: cells.join(&b','),
                 row: cells.join(&0),
-                ..Entry::default()
+                ..SourceEntry::default()
             })
         }))
     }

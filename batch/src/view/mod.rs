@@ -11,7 +11,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use console::Term;
-use haliotis_runner::governor::{Dashboard, Odometer};
+use haliotis_runner::governor::{Counters, Dashboard};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use keys::{Key, Keyboard};
@@ -90,7 +90,7 @@ impl Drop for View {
 
 impl Screen {
     fn paint(&self, mut keyboard: Option<Keyboard>) {
-        let start = self.dashboard.odometer();
+        let start = self.dashboard.counters();
         let mut history = VecDeque::from([start.clone()]);
         loop {
             keyboard.iter_mut().for_each(Keyboard::claim);
@@ -99,8 +99,8 @@ impl Screen {
             if self.is_over.load(Ordering::Relaxed) || self.interrupt.load(Ordering::Relaxed) {
                 return;
             }
-            let now = self.dashboard.odometer();
-            let is_enough = |then: &Odometer| {
+            let now = self.dashboard.counters();
+            let is_enough = |then: &Counters| {
                 now.seconds_since(then) >= SPAN && now.jobs - then.jobs >= SPAN_JOBS
             };
             while history.get(1).is_some_and(is_enough) || history.len() > HISTORY_LIMIT {
@@ -116,7 +116,7 @@ impl Screen {
                 }
             }
             let panel = Panel {
-                odometer: &now,
+                counters: &now,
                 reading: &reading,
                 elapsed: now.seconds_since(&start),
                 length: self.length,

@@ -1,7 +1,7 @@
 //! Lays out the live view for a terminal of any width.
 
 use console::{measure_text_width, style, truncate_str};
-use haliotis_runner::governor::{Odometer, Reading};
+use haliotis_runner::governor::{Counters, Reading};
 use indicatif::HumanCount;
 
 use crate::summary::rounded;
@@ -11,7 +11,7 @@ const BAR_WIDTHS: (usize, usize) = (32, 8);
 const GAP: &str = "  ";
 
 pub(super) struct Panel<'a> {
-    pub odometer: &'a Odometer,
+    pub counters: &'a Counters,
     pub reading: &'a Reading,
     pub elapsed: f64,
     pub length: Option<u64>,
@@ -60,7 +60,7 @@ impl Panel<'_> {
     }
 
     fn progress(&self, width: usize) -> String {
-        let (jobs, mut line) = (self.odometer.jobs, Line::default());
+        let (jobs, mut line) = (self.counters.jobs, Line::default());
         let Some(length) = self.length else {
             line.add(0, format!("{} jobs", HumanCount(jobs)));
             return line
@@ -69,7 +69,7 @@ impl Panel<'_> {
         };
         let share = (jobs as f64 / length.max(1) as f64).min(1.0);
         // A GPU finishes jobs in waves, so the time left goes by the whole batch's pace.
-        let held = self.rate.filter(|_| !self.odometer.is_out_of_reach);
+        let held = self.rate.filter(|_| !self.counters.is_out_of_reach);
         let pace = held.unwrap_or(jobs as f64 / self.elapsed);
         let left = (jobs > 0).then(|| length.saturating_sub(jobs) as f64 / pace);
         let text = line
@@ -93,7 +93,7 @@ impl Panel<'_> {
 
     fn pace(&self) -> Line {
         let (reading, mut line) = (self.reading, Line::default());
-        let asked = self.rate.map(|rate| match self.odometer.is_out_of_reach {
+        let asked = self.rate.map(|rate| match self.counters.is_out_of_reach {
             true => style(format!("{} out of reach", rounded(rate)))
                 .yellow()
                 .for_stderr()
@@ -116,14 +116,14 @@ impl Panel<'_> {
     }
 
     fn gpus(&self) -> impl Iterator<Item = Line> {
-        self.odometer.gpus.iter().map(|(device, gpu)| {
+        self.counters.gpus.iter().map(|(device, gpu)| {
             let (reading, mut line) = (self.reading.gpus[device], Line::default());
             let percent = |share: f64| format!("{:.0}%", 100.0 * share);
-            let restraint = match gpu.restraint.notch {
-                0 => format!("throttle {}", percent(gpu.restraint.throttle)),
-                notch => format!("shifted down to 1/{}", 1 << notch),
+            let throttle = match gpu.throttle.level {
+                0 => format!("throttle {}", percent(gpu.throttle.share)),
+                level => format!("contexts cut to 1/{}", 1 << level),
             };
-            let restraint = style(restraint).yellow().for_stderr().to_string();
+            let throttle = style(throttle).yellow().for_stderr().to_string();
             let gear = gpu
                 .gear
                 .map_or("starting".to_owned(), |gear| gear.to_string());
@@ -141,7 +141,7 @@ impl Panel<'_> {
                         percent(reading.utilisation.unwrap_or(reading.busy))
                     ),
                 )
-                .add(4, (gpu.restraint.throttle < 1.0).then_some(restraint));
+                .add(4, (gpu.throttle.share < 1.0).then_some(throttle));
             line
         })
     }
@@ -165,14 +165,14 @@ fn clock(seconds: f64) -> String {
 mod tests {
     use super::*;
     use haliotis_runner::Processor;
-    use haliotis_runner::governor::{GpuOdometer, GpuReading};
+    use haliotis_runner::governor::{GpuCounters, GpuReading};
 
     fn drawn(width: usize) -> String {
-        let mut gpu = GpuOdometer::default();
+        let mut gpu = GpuCounters::default();
         (gpu.gear, gpu.celsius) = ("lockstep,contexts=50%".parse().ok(), Some(61.0));
-        gpu.restraint.throttle = 0.5;
-        let mut odometer = Odometer::default();
-        (odometer.jobs, odometer.gpus) = (250_000, [(Processor::Cuda(0), gpu)].into());
+        gpu.throttle.share = 0.5;
+        let mut counters = Counters::default();
+        (counters.jobs, counters.gpus) = (250_000, [(Processor::Cuda(0), gpu)].into());
         let gpu = GpuReading {
             busy: 0.48,
             throttle: 0.4,
@@ -187,7 +187,7 @@ mod tests {
             gpus: [(Processor::Cuda(0), gpu)].into(),
         };
         let panel = Panel {
-            odometer: &odometer,
+            counters: &counters,
             reading: &reading,
             elapsed: 30.0,
             length: Some(1_000_000),

@@ -5,6 +5,7 @@ use crate::abi::{hal_cpu_context, hal_migrant};
 use crate::bundle::Bundle;
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The entry points of `runtime-cu/host_shim.c`.
 pub(crate) struct HostCode {
@@ -22,16 +23,19 @@ impl HostCode {
         Self::open(&code.bytes).map_err(Error::while_trying_to("load the program's code"))
     }
 
-    /// No job may be running.
+    /// The counters of a build for training. They are only exact while no job is running.
     pub(crate) fn counts(&self) -> Vec<u64> {
         // SAFETY: The shim's array starts with the number of counters that follow.
-        unsafe {
-            let counts = self.library.get::<*const u64>("hal_counts");
-            counts.map_or_else(
-                |_| Vec::new(),
-                |counts| std::slice::from_raw_parts(counts.add(1), **counts as usize).to_vec(),
-            )
-        }
+        let counters = unsafe {
+            let Ok(array) = self.library.get::<*const AtomicU64>("hal_counts") else {
+                return Vec::new();
+            };
+            std::slice::from_raw_parts(array.add(1), (**array).load(Relaxed) as usize)
+        };
+        counters
+            .iter()
+            .map(|counter| counter.load(Relaxed))
+            .collect()
     }
 
     fn open(code: &[u8]) -> io::Result<Self> {

@@ -1,22 +1,33 @@
 //! Runs one job after another in the same memory, a time slice at a time.
 
+use super::code::HostCode;
 use super::memory::Memory;
-use super::{Console, backtrace, endless};
+use super::{backtrace, loop_finder};
 use crate::abi::{self, hal_cpu_context};
 use crate::batch::Batch;
+use crate::job::Checkpoint;
+use crate::job::Output;
 use crate::job::Task;
-use crate::migrant::Migrant;
-use crate::result::Output;
 use crate::{Error, Frame, INPUT_LIMIT, Job, JobResult, Processor};
-use std::io;
+use std::io::{self, Read, Write};
 
 /// The fuel of one time slice: about 10 ms.
 const SLICE: u64 = abi::HAL_FUEL_PER_SECOND as u64 / 100;
 const LOG_CAPACITY: usize = 8192;
 
+/// The standard streams of a job that runs alone.
+pub struct Console<'a> {
+    /// Read only as far as the job asks, after the job's own `stdin`. If it asks for more than
+    /// the limit, or a read fails with `FileTooLarge`, it ends as one with an unreadable input.
+    pub stdin: &'a mut dyn Read,
+    /// Where standard output and standard error go, instead of into the result.
+    pub output: Option<(&'a mut dyn Write, &'a mut dyn Write)>,
+}
+
 pub(super) struct Machine<'a> {
-    batch: &'a Batch<'a>,
-    memory: Memory<'a>,
+    code: &'a HostCode,
+    batch: &'a Batch,
+    memory: Memory,
     log: Vec<u64>,
 }
 
@@ -38,14 +49,27 @@ struct Running<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(batch: &'a Batch) -> Result<Self, Error> {
-        let memory =
-            Memory::new(&batch.program.bundle, &batch.settings.limits).map_err(no_memory)?;
+    /// Reuses the memory of an earlier machine if that was made for the same limits.
+    pub(super) fn new(
+        code: &'a HostCode,
+        batch: &'a Batch,
+        earlier: Option<Memory>,
+    ) -> Result<Self, Error> {
+        let limits = &batch.settings.limits;
+        let memory = match earlier.filter(|memory| memory.suits(limits)) {
+            Some(memory) => memory,
+            None => Memory::new(batch.bundle.clone(), limits).map_err(no_memory)?,
+        };
         Ok(Self {
+            code,
             batch,
             memory,
             log: vec![0; LOG_CAPACITY],
         })
+    }
+
+    pub(super) fn into_memory(self) -> Memory {
+        self.memory
     }
 
     /// Runs a job to its end, unless `go_on` says no. That is asked between slices, and is told how
@@ -57,7 +81,7 @@ impl<'a> Machine<'a> {
         mut go_on: impl FnMut(u64) -> bool,
     ) -> Result<Option<JobResult>, Error> {
         let Batch {
-            program,
+            bundle,
             settings,
             shared,
             ..
@@ -91,20 +115,20 @@ impl<'a> Machine<'a> {
         running.publish_input();
         // SAFETY: The context describes memory, regions and a log that outlive the job, and that
         // are as large as its limits say. The lowered code checks every access against those.
-        unsafe { (program.host_code.start)((&raw mut running).cast()) };
-        if let Some(migrant) = running.task.migrant.take() {
-            for (address, bytes) in migrant.parts(self.memory.control_top) {
+        unsafe { (self.code.start)((&raw mut running).cast()) };
+        if let Some(checkpoint) = running.task.checkpoint.take() {
+            for (address, bytes) in checkpoint.parts(self.memory.control_top) {
                 self.memory.write(address, bytes);
             }
-            running.catch_up_with(&migrant);
+            running.catch_up_with(&checkpoint);
             // SAFETY: As above. The GPU found the job within the same limits, and only trusted code
             // has written its state and its control stack.
-            unsafe { (program.host_code.adopt)((&raw mut running).cast(), &migrant.state) };
+            unsafe { (self.code.adopt)((&raw mut running).cast(), &checkpoint.state) };
         }
         let finished = loop {
             let budget = SLICE.min(limits.fuel - running.context.job.fuel);
             // SAFETY: As above. No reference into `running` is alive during the call.
-            unsafe { (program.host_code.resume)((&raw mut running).cast(), budget) };
+            unsafe { (self.code.resume)((&raw mut running).cast(), budget) };
             running.drain_log();
             let job = &mut running.context.job;
             if job.outcome == 0 && job.fuel > limits.fuel {
@@ -136,7 +160,7 @@ impl<'a> Machine<'a> {
         };
         let backtrace = match outcome {
             abi::HAL_OUTCOME_EXIT => Vec::new(),
-            _ => backtrace::of(context, &self.memory, &program.bundle),
+            _ => backtrace::of(context, &self.memory, bundle),
         };
         let heap = settings
             .keeps_heaps
@@ -171,29 +195,23 @@ impl<'a> Machine<'a> {
     /// Runs a job a little beyond its fuel, to see which loop it is in.
     fn find_loop(&self, running: &mut Running) -> Vec<Frame> {
         let Batch {
-            program, settings, ..
+            bundle, settings, ..
         } = self.batch;
         let sample = |running: &Running| {
-            endless::sample(backtrace::locations(
-                &running.context,
-                &self.memory,
-                &program.bundle,
-            ))
+            loop_finder::sample(backtrace::locations(&running.context, &self.memory, bundle))
         };
         let mut samples = vec![sample(running)];
         (running.context.job.outcome, running.discards_output) = (0, true);
-        for budget in endless::intervals(settings.limits.fuel) {
+        for budget in loop_finder::intervals(settings.limits.fuel) {
             // SAFETY: As in `run`. The job stopped between two slices, so it can go on.
-            unsafe { (program.host_code.resume)((&raw mut *running).cast(), budget) };
+            unsafe { (self.code.resume)((&raw mut *running).cast(), budget) };
             if running.context.job.outcome != 0 {
                 break;
             }
             samples.push(sample(running));
         }
-        let lines = endless::loop_of(samples).into_iter();
-        lines
-            .filter_map(|line| line.frame(&program.bundle))
-            .collect()
+        let lines = loop_finder::loop_of(samples).into_iter();
+        lines.filter_map(|line| line.frame(bundle)).collect()
     }
 }
 
@@ -203,15 +221,15 @@ impl Running<'_> {
         self.context.job.input_size = self.task.input.size as u64;
     }
 
-    fn catch_up_with(&mut self, migrant: &Migrant) {
-        Output::runs(&migrant.log).for_each(|run| self.output.absorb(run));
+    fn catch_up_with(&mut self, checkpoint: &Checkpoint) {
+        Output::runs(&checkpoint.log).for_each(|run| self.output.absorb(run));
         let job = &mut self.context.job;
-        job.output_size = migrant.state.output_size;
-        job.last_serial = migrant.state.last_serial;
-        job.fuel = migrant.report.fuel;
-        job.heap_end = migrant.report.heap_end;
-        job.out_of_memory = migrant.report.out_of_memory;
-        self.context.stack_low = migrant.report.stack_low;
+        job.output_size = checkpoint.state.output_size;
+        job.last_serial = checkpoint.state.last_serial;
+        job.fuel = checkpoint.report.fuel;
+        job.heap_end = checkpoint.report.heap_end;
+        job.out_of_memory = checkpoint.report.out_of_memory;
+        self.context.stack_low = checkpoint.report.stack_low;
     }
 
     fn drain_log(&mut self) {

@@ -5,6 +5,7 @@ use crate::bundle::Bundle;
 use crate::{Heap, Limits, abi};
 use memmap2::{MmapMut, MmapOptions};
 use std::io;
+use std::sync::Arc;
 
 /// A job that used more than this gets its pages unmapped rather than zeroed, which frees them.
 const KEPT_SIZE: usize = 16 << 20;
@@ -22,8 +23,10 @@ fn guest_stack_room(limit: usize) -> usize {
     }
 }
 
-pub(super) struct Memory<'a> {
-    bundle: &'a Bundle,
+pub(super) struct Memory {
+    bundle: Arc<Bundle>,
+    /// The limits of the heap and of the stack, which decide the layout.
+    limits: [u64; 2],
     bytes: MmapMut,
     /// The offset of `HAL_STACK_TOP`.
     top: usize,
@@ -31,21 +34,27 @@ pub(super) struct Memory<'a> {
     pub control_top: i32,
 }
 
-impl<'a> Memory<'a> {
-    pub(super) fn new(bundle: &'a Bundle, limits: &Limits) -> io::Result<Self> {
+impl Memory {
+    pub(super) fn new(bundle: Arc<Bundle>, limits: &Limits) -> io::Result<Self> {
         let stack_limit = limits.stack as usize;
         let stack = (guest_stack_room(stack_limit)
             + (abi::HAL_STACK_MARGIN + 2 * abi::HAL_STACK_STEP) as usize)
             .next_multiple_of(8);
         let top = (stack + stack_limit + bundle.frame_reach as usize).next_multiple_of(4096);
         let size = top + bundle.static_size as usize + limits.memory as usize;
-        let bytes = Self::map(bundle, top, size)?;
+        let bytes = Self::map(&bundle, top, size)?;
         Ok(Self {
             bundle,
+            limits: [limits.memory, limits.stack],
             bytes,
             top,
             control_top: -(stack as i32),
         })
+    }
+
+    /// Whether jobs with these limits can run in it.
+    pub(super) fn suits(&self, limits: &Limits) -> bool {
+        self.limits == [limits.memory, limits.stack]
     }
 
     pub(super) fn stack_top(&mut self) -> u64 {
@@ -79,7 +88,7 @@ impl<'a> Memory<'a> {
             self.top + heap_end as usize,
         );
         if end - start > KEPT_SIZE {
-            self.bytes = Self::map(self.bundle, self.top, self.bytes.len())?;
+            self.bytes = Self::map(&self.bundle, self.top, self.bytes.len())?;
             return Ok(());
         }
         let (image, read_only) = (&self.bundle.image, self.bundle.read_only_size as usize);

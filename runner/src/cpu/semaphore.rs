@@ -2,7 +2,7 @@
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-pub(crate) struct Semaphore {
+pub(super) struct Semaphore {
     tickets: Mutex<Tickets>,
     released: Condvar,
 }
@@ -10,17 +10,17 @@ pub(crate) struct Semaphore {
 struct Tickets {
     issued: u64,
     /// The tickets below this number have had their permit.
-    admitted: u64,
+    served: u64,
 }
 
 pub(super) struct Permit<'a>(&'a Semaphore);
 
 impl Semaphore {
-    pub(crate) fn new(permits: usize) -> Self {
+    pub(super) fn new(permits: usize) -> Self {
         Self {
             tickets: Mutex::new(Tickets {
                 issued: 0,
-                admitted: permits as u64,
+                served: permits as u64,
             }),
             released: Condvar::new(),
         }
@@ -32,7 +32,7 @@ impl Semaphore {
         tickets.issued += 1;
         drop(
             self.released
-                .wait_while(tickets, |tickets| ticket >= tickets.admitted),
+                .wait_while(tickets, |tickets| ticket >= tickets.served),
         );
         Permit(self)
     }
@@ -45,10 +45,10 @@ impl Semaphore {
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let mut tickets = self.0.lock();
-        if tickets.issued > tickets.admitted {
+        if tickets.issued > tickets.served {
             self.0.released.notify_all();
         }
-        tickets.admitted += 1;
+        tickets.served += 1;
     }
 }
 

@@ -1,23 +1,24 @@
 //! The tachometer: counters that only rise, and the readings between two moments of them. It is
 //! shared with `cargo haliotis`, and not a public API.
 
-use super::protection::Levels;
-use super::{Gear, RATES, Restraint};
+use super::protection::SensorValues;
+use super::{Gear, RATES, Throttle};
 use crate::Processor;
+use crate::threads::lock;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Instant;
 
 /// Shows one batch to another thread while it runs, and lets that change its rate.
 #[derive(Debug, Default)]
 pub struct Dashboard {
-    odometer: Mutex<Odometer>,
+    counters: Mutex<Counters>,
     rate: Mutex<Option<f64>>,
     notices: Mutex<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Odometer {
+pub struct Counters {
     taken: Option<Instant>,
     /// The results that have been delivered.
     pub jobs: u64,
@@ -25,16 +26,16 @@ pub struct Odometer {
     pub(crate) cpu_fuel: u64,
     /// The seconds that the average core has worked.
     pub(crate) cpu_busy: f64,
-    pub gpus: BTreeMap<Processor, GpuOdometer>,
+    pub gpus: BTreeMap<Processor, GpuCounters>,
 }
 
 #[derive(Clone, Debug)]
-pub struct GpuOdometer {
+pub struct GpuCounters {
     /// There is none until the GPU has started.
     pub gear: Option<Gear>,
     pub trials: u64,
-    pub shifts: u64,
-    pub restraint: Restraint,
+    pub gear_changes: u64,
+    pub throttle: Throttle,
     pub celsius: Option<f64>,
     pub hottest: Option<f64>,
     pub(crate) fuel: u64,
@@ -69,10 +70,10 @@ pub struct GpuReading {
 }
 
 impl Dashboard {
-    pub fn odometer(&self) -> Odometer {
-        Odometer {
+    pub fn counters(&self) -> Counters {
+        Counters {
             taken: Some(Instant::now()),
-            ..lock(&self.odometer).clone()
+            ..lock(&self.counters).clone()
         }
     }
 
@@ -93,20 +94,20 @@ impl Dashboard {
         lock(&self.notices).push(notice);
     }
 
-    pub(crate) fn update(&self, change: impl FnOnce(&mut Odometer)) {
-        change(&mut lock(&self.odometer));
+    pub(crate) fn update(&self, change: impl FnOnce(&mut Counters)) {
+        change(&mut lock(&self.counters));
     }
 
     pub(crate) fn update_gpu<Value>(
         &self,
         device: Processor,
-        change: impl FnOnce(&mut GpuOdometer) -> Value,
+        change: impl FnOnce(&mut GpuCounters) -> Value,
     ) -> Value {
-        change(lock(&self.odometer).gpus.entry(device).or_default())
+        change(lock(&self.counters).gpus.entry(device).or_default())
     }
 }
 
-impl Odometer {
+impl Counters {
     pub fn seconds_since(&self, earlier: &Self) -> f64 {
         let times = self.taken.zip(earlier.taken);
         times.map_or(0.0, |(now, then)| (now - then).as_secs_f64())
@@ -117,7 +118,7 @@ impl Odometer {
         let (mut fuel, mut gpus) = (self.cpu_fuel - earlier.cpu_fuel, BTreeMap::new());
         for (&device, now) in &self.gpus {
             let then = earlier.gpus.get(&device).cloned().unwrap_or_default();
-            let segments = |gpu: &GpuOdometer| gpu.segments.map(|count| count as f64);
+            let segments = |gpu: &GpuCounters| gpu.segments.map(|count| count as f64);
             fuel += now.fuel - then.fuel;
             let reading = GpuReading {
                 busy: ((now.busy - then.busy) / seconds).min(1.0),
@@ -137,13 +138,13 @@ impl Odometer {
     }
 }
 
-impl Default for GpuOdometer {
+impl Default for GpuCounters {
     fn default() -> Self {
         Self {
             gear: None,
             trials: 0,
-            shifts: 0,
-            restraint: Restraint::NONE,
+            gear_changes: 0,
+            throttle: Throttle::NONE,
             celsius: None,
             hottest: None,
             fuel: 0,
@@ -156,8 +157,8 @@ impl Default for GpuOdometer {
     }
 }
 
-impl GpuOdometer {
-    pub(super) fn sense(&mut self, seconds: f64, now: Levels, utilisation: Option<f64>) {
+impl GpuCounters {
+    pub(super) fn sense(&mut self, seconds: f64, now: SensorValues, utilisation: Option<f64>) {
         self.celsius = now.celsius;
         self.hottest = now.celsius.into_iter().chain(self.hottest).reduce(f64::max);
         for (value, [sum, time]) in [(now.watts, &mut self.joules), (utilisation, &mut self.used)] {
@@ -173,10 +174,6 @@ fn mean(now: [f64; 2], then: [f64; 2]) -> Option<f64> {
     (now[1] > then[1]).then(|| (now[0] - then[0]) / (now[1] - then[1]))
 }
 
-fn lock<Value>(mutex: &Mutex<Value>) -> MutexGuard<'_, Value> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -184,8 +181,8 @@ mod tests {
 
     #[test]
     fn a_reading_is_the_growth_of_the_counters() {
-        let earlier = Dashboard::default().odometer();
-        let mut gpu = GpuOdometer {
+        let earlier = Dashboard::default().counters();
+        let mut gpu = GpuCounters {
             fuel: 700,
             busy: 0.5,
             occupied: 0.25,
@@ -194,10 +191,10 @@ mod tests {
         };
         for (seconds, watts, celsius) in [(1.5, 100.0, 60.0), (0.5, 300.0, 50.0)] {
             let (watts, celsius) = (Some(watts), Some(celsius));
-            gpu.sense(seconds, Levels { celsius, watts }, None);
+            gpu.sense(seconds, SensorValues { celsius, watts }, None);
         }
         assert_eq!((gpu.celsius, gpu.hottest), (Some(50.0), Some(60.0)));
-        let now = Odometer {
+        let now = Counters {
             taken: earlier.taken.map(|then| then + Duration::from_secs(2)),
             jobs: 50,
             cpu_fuel: 100,

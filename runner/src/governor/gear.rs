@@ -1,18 +1,49 @@
 //! One way for a GPU to run its jobs. No gear changes a result.
 
-use crate::{Scheduler, abi};
+use crate::abi;
 use std::fmt;
 use std::str::FromStr;
 
 const WARP: u32 = abi::HAL_WARP_SIZE;
 
-/// Written as the scheduler and what differs from the default: `lockstep,contexts=50%,window=96K`.
+/// How a GPU fills its warps. It never changes a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scheduler {
+    /// Lockstep or the pool, whichever is faster as the batch goes on.
+    Auto,
+    /// One job for each thread, with no cooperation.
+    Single,
+    /// The jobs of a warp wait for each other. Best when they take similar paths.
+    Lockstep,
+    /// Jobs move between warps, to join others that are at the same place.
+    Pool,
+}
+
+impl Scheduler {
+    pub const ALL: &[Self] = &[Self::Auto, Self::Single, Self::Lockstep, Self::Pool];
+}
+
+impl fmt::Display for Scheduler {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Auto => "auto",
+            Self::Single => "single",
+            Self::Lockstep => "lockstep",
+            Self::Pool => "pool",
+        })
+    }
+}
+
+/// A scheduler with its parameters.
+///
+/// It is written as the scheduler and what differs from the default: `lockstep,contexts=50%,window=96K`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gear {
     pub(crate) scheduler: Scheduler,
-    /// The contexts work in this many shifts. Fewer at once hide less latency, but their memory
+    /// The contexts work in this many groups. Fewer at once hide less latency, but their memory
     /// fits the cache better.
-    pub(crate) shifts: usize,
+    pub(crate) groups: usize,
     /// How many lanes of a warp work at once, where each keeps its context.
     pub(crate) lanes: u32,
     /// The bytes that a context gets, unless its jobs have asked for more.
@@ -20,8 +51,8 @@ pub struct Gear {
 }
 
 impl Gear {
-    pub(crate) const MOST_SHIFTS: usize = 4;
-    pub(crate) const ROOMY: usize = 384 << 10;
+    pub(crate) const MOST_GROUPS: usize = 4;
+    pub(crate) const DEFAULT_WINDOW: usize = 384 << 10;
 
     pub(crate) fn of(scheduler: Scheduler) -> Self {
         Self {
@@ -29,9 +60,9 @@ impl Gear {
                 Scheduler::Auto => Scheduler::Lockstep,
                 named => named,
             },
-            shifts: 1,
+            groups: 1,
             lanes: WARP,
-            window: Self::ROOMY,
+            window: Self::DEFAULT_WINDOW,
         }
     }
 
@@ -49,13 +80,13 @@ impl Gear {
 impl fmt::Display for Gear {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}", self.scheduler)?;
-        if self.shifts != 1 {
-            write!(formatter, ",contexts={}%", 100 / self.shifts)?;
+        if self.groups != 1 {
+            write!(formatter, ",contexts={}%", 100 / self.groups)?;
         }
         if self.lanes != WARP {
             write!(formatter, ",lanes={}", self.lanes)?;
         }
-        if self.window != Self::ROOMY {
+        if self.window != Self::DEFAULT_WINDOW {
             write!(formatter, ",window={}K", self.window >> 10)?;
         }
         Ok(())
@@ -75,9 +106,9 @@ impl FromStr for Gear {
         let mut gear = Self::of(*scheduler.ok_or("a gear starts with lockstep, pool or single")?);
         for part in parts {
             match part.split_once('=').unwrap_or_default() {
-                ("contexts", "100%") => gear.shifts = 1,
-                ("contexts", "50%") => gear.shifts = 2,
-                ("contexts", "25%") => gear.shifts = 4,
+                ("contexts", "100%") => gear.groups = 1,
+                ("contexts", "50%") => gear.groups = 2,
+                ("contexts", "25%") => gear.groups = 4,
                 ("contexts", _) => return Err("the contexts are 100%, 50% or 25%"),
                 ("lanes", "32") => gear.lanes = 32,
                 ("lanes", _) if gear.scheduler == Scheduler::Pool => {

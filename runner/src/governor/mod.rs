@@ -1,44 +1,45 @@
 //! Closes the loop around the time slices, as an engine's control unit does.
 //!
-//! The controllers are pure: numbers go in, orders come out, and time is one of the numbers.
+//! The controllers are pure: numbers go in, decision come out, and time is one of the numbers.
 //!
 //! | controller | reads | sets |
 //! |---|---|---|
-//! | `gearbox` | each launch's counters | how a GPU runs its jobs |
-//! | `cruise` | the results that are ready | how fast jobs start and results leave |
+//! | `tuner` | each launch's counters | how a GPU runs its jobs |
+//! | `controller` | the results that are ready | how fast jobs start and results leave |
 //! | `protection` | temperature and power | how much of the time, and of a GPU, is used |
 //!
-//! `flywheel`, `sensors` and `memory` connect them to the batch, to NVML and to the disk, and the
+//! `pacer`, `sensors` and `memory` connect them to the batch, to NVML and to the disk, and the
 //! `dashboard` shows the caller what they do.
 
-mod cruise;
 mod dashboard;
-mod flywheel;
-mod gear;
-mod gearbox;
-pub(crate) mod memory;
+pub(crate) mod gear;
+mod pacer;
 mod pid;
 mod power;
 mod protection;
+mod rate_controller;
+pub(crate) mod saved_gears;
 pub(crate) mod sensors;
+mod tuner;
 
-pub use dashboard::{Dashboard, GpuOdometer, GpuReading, Odometer, Reading};
-pub(crate) use flywheel::Flywheel;
+pub use dashboard::{Counters, Dashboard, GpuCounters, GpuReading, Reading};
 pub use gear::Gear;
-pub(crate) use gearbox::{Choices, Gearbox, Room, Stint};
-pub(crate) use protection::{Duty, Restraint};
+pub(crate) use pacer::Pacer;
+pub use protection::Throttle;
+pub(crate) use protection::{Duty, SensorValues};
+pub(crate) use tuner::{Choices, Conditions, Sample, Tuner};
 
 /// The rates that can be asked for, in jobs per second.
 pub const RATES: std::ops::RangeInclusive<f64> = 0.001..=1e9;
 
 /// A mean that forgets: what is `memory` seconds old counts for a third.
 #[derive(Clone, Copy, Default)]
-struct Fading {
+struct MovingAverage {
     sum: f64,
     weight: f64,
 }
 
-impl Fading {
+impl MovingAverage {
     fn add(&mut self, value: f64, seconds: f64, memory: f64) -> f64 {
         let kept = (-seconds / memory).exp();
         self.sum = self.sum * kept + value * (1.0 - kept);
@@ -51,7 +52,7 @@ impl Fading {
     }
 }
 
-/// Repeatable noise for the simulated cards.
+/// Repeatable noise for the simulated devices.
 #[cfg(test)]
 struct Noise(fastrand::Rng);
 

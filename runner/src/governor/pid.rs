@@ -1,6 +1,6 @@
 //! A PID controller that does not wind up.
 
-use super::Fading;
+use super::MovingAverage;
 use std::ops::RangeInclusive;
 
 /// The derivative is taken over about this many seconds, since readings are noisy.
@@ -17,7 +17,7 @@ pub(super) struct Gains {
 pub(super) struct Pid {
     integral: f64,
     last_error: Option<f64>,
-    slope: Fading,
+    slope: MovingAverage,
 }
 
 impl Pid {

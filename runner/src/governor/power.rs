@@ -4,7 +4,7 @@
 //! the moment, so under a throttle their readings jump between idle and full load. The more the
 //! readings jump, the longer they are averaged, and the more slowly the controller must react.
 
-use super::Fading;
+use super::MovingAverage;
 
 /// The seconds over which the size of the jumps is averaged.
 const NOISE_MEMORY: f64 = 3.0;
@@ -18,8 +18,8 @@ const MEMORY_PER_SLOWDOWN: f64 = 0.15;
 pub(super) struct PowerMeter {
     /// The last two readings, the newer first.
     last: [Option<f64>; 2],
-    noise: Fading,
-    mean: Fading,
+    noise: MovingAverage,
+    mean: MovingAverage,
 }
 
 impl PowerMeter {

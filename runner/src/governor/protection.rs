@@ -8,7 +8,7 @@ use super::power::PowerMeter;
 use std::time::Duration;
 
 /// The loops work on the throttle's logarithm. The error of the one for power is a share of the
-/// limit, so its gain is about 1 at most on any card, which keeps it stable behind NVML's mean over a
+/// limit, so its gain is about 1 at most on any device, which keeps it stable behind NVML's mean over a
 /// second. The error is linear in the power, so it is the mean power that is held.
 const POWER: Gains = Gains {
     proportional: 0.7,
@@ -22,20 +22,20 @@ const HEAT: Gains = Gains {
     derivative: 0.01,
 };
 
-/// A card that warms up quickly is throttled from this many degrees below the limit on.
+/// A device that warms up quickly is throttled from this many degrees below the limit on.
 const APPROACH: f64 = 6.0;
 /// A throttled chip cools by some degrees in every pause. The loop follows the peaks, which sink by
 /// this many degrees in a second.
 const PEAK_DECAY: f64 = 1.0;
 
-/// A batch opens at this throttle, since the first readings are those of an idle card.
+/// A batch opens at this throttle, since the first readings are those of an idle device.
 const OPENING: f64 = 0.4;
 const FLOOR: f64 = 0.08;
 /// A loop that is not in charge stays this far above the throttle, ready to take over.
 const STANDBY: f64 = 0.4;
 
-/// Each notch halves the contexts that a launch runs.
-const NOTCHES: u32 = 5;
+/// Each level halves the contexts that a launch runs.
+const LEVELS: u32 = 5;
 /// The GPU shifts down after this many seconds over a limit with the throttle at its floor. It
 /// shifts up only after longer within the limits, and with a throttle that can afford twice the load.
 const DOWN_AFTER: f64 = 1.0;
@@ -48,31 +48,31 @@ const SHORTEST_SLICE: Duration = Duration::from_millis(8);
 
 /// Readings, or their limits.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Levels {
+pub(crate) struct SensorValues {
     pub celsius: Option<f64>,
     pub watts: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Restraint {
-    pub throttle: f64,
-    pub notch: u32,
+pub struct Throttle {
+    pub share: f64,
+    pub level: u32,
 }
 
-impl Restraint {
+impl Throttle {
     pub(crate) const NONE: Self = Self {
-        throttle: 1.0,
-        notch: 0,
+        share: 1.0,
+        level: 0,
     };
 
     pub(crate) fn shorten(self, slice: Duration) -> Duration {
-        PERIOD.mul_f64(self.throttle).clamp(SHORTEST_SLICE, slice)
+        PERIOD.mul_f64(self.share).clamp(SHORTEST_SLICE, slice)
     }
 }
 
 pub(super) struct Protection {
-    limits: Levels,
-    pub restraint: Restraint,
+    limits: SensorValues,
+    pub throttle: Throttle,
     power: Pid,
     meter: PowerMeter,
     heat: Pid,
@@ -83,14 +83,14 @@ pub(super) struct Protection {
 }
 
 impl Protection {
-    pub(super) fn new(limits: Levels) -> Self {
+    pub(super) fn new(limits: SensorValues) -> Self {
         let mut power = Pid::default();
         power.nudge(OPENING.ln());
         Self {
             limits,
-            restraint: Restraint {
-                throttle: limits.watts.map_or(1.0, |_| OPENING),
-                notch: 0,
+            throttle: Throttle {
+                share: limits.watts.map_or(1.0, |_| OPENING),
+                level: 0,
             },
             power,
             meter: PowerMeter::default(),
@@ -101,15 +101,15 @@ impl Protection {
         }
     }
 
-    /// Whether the card stays over a limit with next to no work from this batch.
+    /// Whether the device stays over a limit with next to no work from this batch.
     pub(super) fn is_powerless(&self) -> bool {
-        self.restraint.notch == NOTCHES && self.strained >= 3.0 * DOWN_AFTER
+        self.throttle.level == LEVELS && self.strained >= 3.0 * DOWN_AFTER
     }
 
-    /// Without a reading for every limit, the restraint stays as it is.
-    pub(super) fn step(&mut self, seconds: f64, now: Levels) -> Option<Restraint> {
-        let Restraint { throttle, notch } = self.restraint;
-        let range = FLOOR.ln()..=throttle.ln() + STANDBY;
+    /// Without a reading for every limit, the throttle stays as it is.
+    pub(super) fn step(&mut self, seconds: f64, now: SensorValues) -> Option<Throttle> {
+        let Throttle { share, level } = self.throttle;
+        let range = FLOOR.ln()..=share.ln() + STANDBY;
         let (mut opening, mut is_over) = (0.0_f64, false);
         if let Some(limit) = self.limits.watts {
             let error = 1.0 - self.meter.add(now.watts? / limit, seconds);
@@ -132,20 +132,20 @@ impl Protection {
             opening = opening.min(self.heat.step(error - 0.5, seconds, HEAT, range));
             is_over |= error < 0.0;
         }
-        let mut throttle = opening.exp();
+        let mut share = opening.exp();
         let lasting = |time: f64, holds: bool| if holds { time + seconds } else { 0.0 };
-        self.strained = lasting(self.strained, is_over && throttle < 1.1 * FLOOR);
-        self.relaxed = lasting(self.relaxed, !is_over && throttle >= UP_THROTTLE);
-        if self.strained >= DOWN_AFTER && notch < NOTCHES {
-            (self.restraint.notch, self.strained) = (notch + 1, 0.0);
-        } else if self.relaxed >= UP_AFTER && notch > 0 {
-            (self.restraint.notch, self.relaxed) = (notch - 1, 0.0);
-            throttle /= 2.0;
+        self.strained = lasting(self.strained, is_over && share < 1.1 * FLOOR);
+        self.relaxed = lasting(self.relaxed, !is_over && share >= UP_THROTTLE);
+        if self.strained >= DOWN_AFTER && level < LEVELS {
+            (self.throttle.level, self.strained) = (level + 1, 0.0);
+        } else if self.relaxed >= UP_AFTER && level > 0 {
+            (self.throttle.level, self.relaxed) = (level - 1, 0.0);
+            share /= 2.0;
             self.power.nudge(0.5_f64.ln());
             self.heat.nudge(0.5_f64.ln());
         }
-        self.restraint.throttle = throttle;
-        Some(self.restraint)
+        self.throttle.share = share;
+        Some(self.throttle)
     }
 }
 
@@ -158,11 +158,11 @@ pub(crate) struct Duty {
 
 impl Duty {
     /// Lets time pass, and says whether a launch may start.
-    pub(crate) fn allows(&mut self, passed: Duration, throttle: f64) -> bool {
-        let slack = SHORTEST_SLICE.as_secs_f64() * throttle;
-        self.debt = match throttle {
+    pub(crate) fn allows(&mut self, passed: Duration, share: f64) -> bool {
+        let slack = SHORTEST_SLICE.as_secs_f64() * share;
+        self.debt = match share {
             1.0.. => 0.0,
-            _ => (self.debt - passed.as_secs_f64() * throttle).max(-slack),
+            _ => (self.debt - passed.as_secs_f64() * share).max(-slack),
         };
         self.debt <= 0.0
     }
@@ -182,7 +182,7 @@ mod tests {
     const TICK: f64 = 0.1;
 
     #[derive(Clone, Copy, Debug)]
-    struct Card {
+    struct SimulatedDevice {
         idle: f64,
         /// The watts that the batch adds at full throttle.
         load: f64,
@@ -195,7 +195,7 @@ mod tests {
         is_instantaneous: bool,
     }
 
-    const SERVER: Card = Card {
+    const SERVER: SimulatedDevice = SimulatedDevice {
         idle: 115.0,
         load: 300.0,
         resistance: 0.09,
@@ -203,7 +203,7 @@ mod tests {
         ripple: 0.0,
         is_instantaneous: false,
     };
-    const DESKTOP: Card = Card {
+    const DESKTOP: SimulatedDevice = SimulatedDevice {
         idle: 25.0,
         load: 275.0,
         resistance: 0.2,
@@ -215,35 +215,38 @@ mod tests {
     struct Tick {
         watts: f64,
         celsius: f64,
-        restraint: Restraint,
+        throttle: Throttle,
         is_powerless: bool,
     }
 
     /// The sensors are late, noisy and coarse. `others` are the watts of other programs at a time.
-    fn drive(card: Card, limits: Levels, seconds: f64, others: impl Fn(f64) -> f64) -> Vec<Tick> {
+    fn drive(
+        device: SimulatedDevice,
+        limits: SensorValues,
+        seconds: f64,
+        others: impl Fn(f64) -> f64,
+    ) -> Vec<Tick> {
         let (mut protection, mut noise) = (Protection::new(limits), Noise::new(1));
-        let mut second = VecDeque::from([card.idle; 11]);
-        let mut sink = 0.75 * card.resistance * card.idle;
+        let mut second = VecDeque::from([device.idle; 11]);
+        let mut sink = 0.75 * device.resistance * device.idle;
         let tick = |index| {
-            let restraint = protection.restraint;
-            let share = restraint.throttle * 0.6_f64.powi(restraint.notch as i32);
+            let throttle = protection.throttle;
+            let load = throttle.share * 0.6_f64.powi(throttle.level as i32);
             let watts =
-                card.idle + card.load * share * noise.factor(0.2) + others(index as f64 * TICK);
+                device.idle + device.load * load * noise.factor(0.2) + others(index as f64 * TICK);
             second.pop_front();
             second.push_back(watts);
             let mean = second.iter().take(10).sum::<f64>() / 10.0;
             // A quarter of the rise is the chip's own, which follows at once.
-            sink += (0.75 * card.resistance * watts - sink) * TICK / card.inertia;
-            let ripple = card.ripple * (1.0 - restraint.throttle) * (noise.factor(1.0) - 1.0);
-            let celsius = (28.0 + sink + 0.25 * card.resistance * mean + ripple).round();
-            let meets_launch = card.is_instantaneous && noise.0.f64() < restraint.throttle;
-            let reading = match card.is_instantaneous {
-                true => {
-                    card.idle + f64::from(meets_launch) * card.load * share / restraint.throttle
-                }
+            sink += (0.75 * device.resistance * watts - sink) * TICK / device.inertia;
+            let ripple = device.ripple * (1.0 - throttle.share) * (noise.factor(1.0) - 1.0);
+            let celsius = (28.0 + sink + 0.25 * device.resistance * mean + ripple).round();
+            let meets_launch = device.is_instantaneous && noise.0.f64() < throttle.share;
+            let reading = match device.is_instantaneous {
+                true => device.idle + f64::from(meets_launch) * device.load * load / throttle.share,
                 false => mean,
             };
-            let now = Levels {
+            let now = SensorValues {
                 celsius: Some(celsius),
                 watts: Some(reading),
             };
@@ -251,15 +254,15 @@ mod tests {
             Tick {
                 watts: mean,
                 celsius,
-                restraint,
+                throttle,
                 is_powerless: protection.is_powerless(),
             }
         };
         (0..(seconds / TICK) as usize).map(tick).collect()
     }
 
-    fn limits(celsius: Option<f64>, watts: Option<f64>) -> Levels {
-        Levels { celsius, watts }
+    fn limits(celsius: Option<f64>, watts: Option<f64>) -> SensorValues {
+        SensorValues { celsius, watts }
     }
 
     #[track_caller]
@@ -272,25 +275,25 @@ mod tests {
 
     #[test]
     fn a_power_cap_is_held_within_five_percent() {
-        for card in [SERVER, DESKTOP] {
+        for device in [SERVER, DESKTOP] {
             for share in [0.15, 0.3, 0.6, 0.9] {
-                let cap = card.idle + share * card.load;
-                let ticks = drive(card, limits(Some(95.0), Some(cap)), 60.0, |_| 0.0);
+                let cap = device.idle + share * device.load;
+                let ticks = drive(device, limits(Some(95.0), Some(cap)), 60.0, |_| 0.0);
                 assert_draws(&ticks[40..], cap);
             }
         }
     }
 
     #[test]
-    fn a_card_that_reports_the_power_of_the_moment_is_held_in_the_mean() {
-        for card in [SERVER, DESKTOP] {
-            let card = Card {
+    fn a_device_that_reports_the_power_of_the_moment_is_held_in_the_mean() {
+        for device in [SERVER, DESKTOP] {
+            let device = SimulatedDevice {
                 is_instantaneous: true,
-                ..card
+                ..device
             };
             for share in [0.15, 0.3, 0.6, 0.9] {
-                let cap = card.idle + share * card.load;
-                let ticks = drive(card, limits(None, Some(cap)), 300.0, |_| 0.0);
+                let cap = device.idle + share * device.load;
+                let ticks = drive(device, limits(None, Some(cap)), 300.0, |_| 0.0);
                 let mean = ticks.iter().map(|tick| tick.watts).sum::<f64>() / ticks.len() as f64;
                 assert!((mean / cap - 1.0).abs() < 0.05, "{mean} W for {cap} W");
             }
@@ -299,16 +302,19 @@ mod tests {
 
     #[test]
     fn a_temperature_is_held_without_giving_up_more_than_it_needs() {
-        for (card, limit) in [
+        for (device, limit) in [
             (SERVER, 50.0),
             (SERVER, 60.0),
             (DESKTOP, 55.0),
             (DESKTOP, 75.0),
         ] {
-            for cap in [None, Some(card.idle + 0.9 * card.load)] {
-                let ticks = drive(card, limits(Some(limit), cap), 300.0, |_| 0.0);
+            for cap in [None, Some(device.idle + 0.9 * device.load)] {
+                let ticks = drive(device, limits(Some(limit), cap), 300.0, |_| 0.0);
                 let hottest = ticks.iter().map(|tick| tick.celsius).fold(0.0, f64::max);
-                assert!(hottest <= limit + 1.0, "{hottest} for {limit} on {card:?}");
+                assert!(
+                    hottest <= limit + 1.0,
+                    "{hottest} for {limit} on {device:?}"
+                );
                 assert!(ticks[2000..].iter().all(|tick| tick.celsius >= limit - 2.0));
             }
         }
@@ -316,11 +322,11 @@ mod tests {
 
     #[test]
     fn it_is_the_peaks_of_a_rippling_temperature_that_are_held() {
-        let card = Card {
+        let device = SimulatedDevice {
             ripple: 5.0,
             ..SERVER
         };
-        let ticks = drive(card, limits(Some(52.0), None), 300.0, |_| 0.0);
+        let ticks = drive(device, limits(Some(52.0), None), 300.0, |_| 0.0);
         for some in ticks[600..].chunks(50) {
             let peak = some.iter().map(|tick| tick.celsius).fold(0.0, f64::max);
             assert!((51.0..=53.0).contains(&peak), "{peak}");
@@ -333,7 +339,7 @@ mod tests {
         assert!(
             ticks[15..]
                 .iter()
-                .all(|tick| tick.restraint == Restraint::NONE)
+                .all(|tick| tick.throttle == Throttle::NONE)
         );
     }
 
@@ -349,20 +355,20 @@ mod tests {
         let ticks = drive(SERVER, limits(None, Some(450.0)), 120.0, others);
         let down = ticks
             .iter()
-            .position(|tick| tick.restraint.notch > 0)
+            .position(|tick| tick.throttle.level > 0)
             .unwrap();
-        assert!(down > 200 && ticks[down].restraint.throttle < 1.1 * FLOOR);
+        assert!(down > 200 && ticks[down].throttle.share < 1.1 * FLOOR);
         assert_draws(&ticks[300..800], 450.0);
         assert!(
             ticks[1000..]
                 .iter()
-                .all(|tick| tick.restraint == Restraint::NONE)
+                .all(|tick| tick.throttle == Throttle::NONE)
         );
         assert!(ticks.iter().all(|tick| !tick.is_powerless));
     }
 
     #[test]
-    fn it_does_not_hunt_between_notches() {
+    fn it_does_not_hunt_between_levels() {
         for extra in [5.0, 10.0, 15.0, 22.0, 25.0, 28.0] {
             let ticks = drive(
                 SERVER,
@@ -370,10 +376,10 @@ mod tests {
                 600.0,
                 |_| 0.0,
             );
-            let notches = ticks
+            let levels = ticks
                 .windows(2)
-                .map(|pair| [0, 1].map(|at| pair[at].restraint.notch));
-            assert!(notches.filter(|[before, after]| after < before).count() <= 1);
+                .map(|pair| [0, 1].map(|at| pair[at].throttle.level));
+            assert!(levels.filter(|[before, after]| after < before).count() <= 1);
         }
     }
 
@@ -381,28 +387,28 @@ mod tests {
     fn a_cap_below_the_idle_draw_is_named_and_the_batch_crawls_on() {
         let ticks = drive(SERVER, limits(None, Some(80.0)), 20.0, |_| 0.0);
         let last = ticks.last().unwrap();
-        assert!(last.is_powerless && last.restraint.throttle > 0.0);
+        assert!(last.is_powerless && last.throttle.share > 0.0);
     }
 
     #[test]
     fn a_missing_reading_changes_nothing() {
         let mut protection = Protection::new(limits(None, Some(200.0)));
         assert_eq!(protection.step(TICK, limits(Some(40.0), None)), None);
-        assert_eq!(protection.restraint.throttle, OPENING);
+        assert_eq!(protection.throttle.share, OPENING);
     }
 
     #[test]
     fn launches_that_overrun_still_keep_to_the_throttle() {
-        for throttle in [FLOOR, 0.5, 0.95] {
+        for share in [FLOOR, 0.5, 0.95] {
             let (mut duty, mut busy) = (Duty::default(), 0.0);
-            let slice = Restraint { throttle, notch: 0 }.shorten(Duration::from_millis(50));
+            let slice = Throttle { share, level: 0 }.shorten(Duration::from_millis(50));
             for _ in 0..20_000 {
-                if duty.allows(Duration::from_millis(5), throttle) {
+                if duty.allows(Duration::from_millis(5), share) {
                     busy += 1.4 * slice.as_secs_f64();
                     duty.charge(1.4 * slice.as_secs_f64());
                 }
             }
-            assert!((busy / 100.0 / throttle - 1.0).abs() < 0.01);
+            assert!((busy / 100.0 / share - 1.0).abs() < 0.01);
         }
     }
 }

@@ -19,8 +19,8 @@ impl Kernel {
         self.shape.interleaving as u32
     }
 
-    /// In how many shifts, a power of two, these jobs still fill a block on each multiprocessor.
-    pub(super) fn most_shifts(&self, jobs: usize) -> usize {
+    /// In how many groups, a power of two, these jobs still fill a block on each multiprocessor.
+    pub(super) fn most_groups(&self, jobs: usize) -> usize {
         1 << (jobs / (self.shape.threads as usize * self.processors))
             .max(1)
             .ilog2()

@@ -1,9 +1,9 @@
 //! Reads what a launch has reported, and turns the jobs that exited into results.
 
-use super::pool::Entry;
-use crate::batch::{Batch, Finished};
-use crate::result::Output;
-use crate::wire::Wire;
+use super::parallel::Parallel;
+use super::window::GpuTask;
+use crate::batch::Batch;
+use crate::job::{Finished, Output, read_prefix};
 use crate::{JobResult, Processor, abi};
 use rayon::prelude::*;
 
@@ -11,26 +11,28 @@ use rayon::prelude::*;
 pub(super) struct Report<'a> {
     pub header: abi::hal_report,
     pub log: &'a [u64],
-    /// A migrant's state and memory.
+    /// A checkpoint's state and memory.
     pub rest: &'a [u8],
 }
 
 /// The reports in a launch's buffer, in the order of their tickets.
-pub(super) fn read(words: &[u64]) -> Vec<Report<'_>> {
+pub(super) fn read<'a>(parallel: &Parallel, words: &'a [u64]) -> Vec<Report<'a>> {
     let (mut starts, mut start) = (Vec::new(), 0);
     while start < words.len() {
         let (report, size) = first(&words[start..]);
         starts.push((report.header.ticket, start));
         start += size;
     }
-    starts.par_sort_unstable();
-    let starts = starts.into_par_iter().with_min_len(1024);
-    starts.map(|(_, start)| first(&words[start..]).0).collect()
+    parallel.run(|| {
+        starts.par_sort_unstable();
+        let starts = starts.into_par_iter().with_min_len(1024);
+        starts.map(|(_, start)| first(&words[start..]).0).collect()
+    })
 }
 
 /// The first report, and its size in words.
 fn first(words: &[u64]) -> (Report<'_>, usize) {
-    let header = abi::hal_report::read(bytemuck::cast_slice(words));
+    let header = read_prefix::<abi::hal_report>(bytemuck::cast_slice(words));
     let log_start = size_of::<abi::hal_report>() / 8;
     let log_end = log_start + header.log_count as usize;
     let end = match header.outcome {
@@ -52,24 +54,24 @@ pub(super) struct Sorted<'a> {
     pub results: Vec<Finished>,
     pub fuel: u64,
     pub heap_end: u32,
-    pub unfinished: Vec<(Entry, Report<'a>)>,
+    pub unfinished: Vec<(GpuTask, Report<'a>)>,
 }
 
 impl<'a> Sorted<'a> {
     pub(super) fn add(
         &mut self,
-        entry: Entry,
+        job: GpuTask,
         report: Report<'a>,
         batch: &Batch,
-        device: Processor,
+        processor: Processor,
     ) {
         if report.header.outcome != abi::HAL_OUTCOME_EXIT {
-            return self.unfinished.push((entry, report));
+            return self.unfinished.push((job, report));
         }
         let mut output = Output::new(batch.settings.limits.output);
         Output::runs(report.log).for_each(|run| output.absorb(run));
-        let sequence = entry.task.sequence;
-        let result = JobResult::new(entry.task, &batch.shared, &report.header, output, device);
+        let sequence = job.task.sequence;
+        let result = JobResult::new(job.task, &batch.shared, &report.header, output, processor);
         self.fuel += result.fuel;
         self.heap_end = self.heap_end.max(report.header.heap_end);
         self.results.push((sequence, Box::new(result)));

@@ -53,8 +53,8 @@ impl Stragglers {
         };
         if now.cpu_is_spare && self.launches_in_tail <= GRACE_LAUNCHES {
             // Whatever idle cores finish is gained, so they get as much as they keep up with.
-            let appetite = now.cpu_pace.min(now.running).max(now.cores);
-            return Some((0, appetite.saturating_sub(now.cpu_backlog) as u32));
+            let quota = now.cpu_pace.min(now.running).max(now.cores);
+            return Some((0, quota.saturating_sub(now.cpu_backlog) as u32));
         }
         let fuel = if self.launches_in_tail > GRACE_LAUNCHES {
             0

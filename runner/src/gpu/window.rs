@@ -1,6 +1,7 @@
 //! How much room a context gets on a GPU, and how that grows when a job needs more.
 
 use crate::bundle::Bundle;
+use crate::job::Task;
 use crate::{Limits, abi};
 
 /// The largest output that a GPU reports. A job with more runs on the CPU.
@@ -19,6 +20,12 @@ pub(super) enum Part {
     Control,
     Heap,
     Log,
+}
+
+/// A job, and the least window that it is known to need.
+pub(super) struct GpuTask {
+    pub task: Task,
+    pub needs: Window,
 }
 
 /// What bounds the windows of one batch.

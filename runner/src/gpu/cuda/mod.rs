@@ -1,15 +1,16 @@
 //! NVIDIA GPUs, through the CUDA driver.
 
-mod card;
+mod device;
 mod link;
 mod refusal;
 
-use super::Candidate;
-use super::card::{Card, Failure};
+use super::candidate::{Candidate, pci_address};
+use super::device::{Failure, GpuDevice};
 use crate::bundle::{Bundle, Engine, Platform, Target};
 use crate::{Error, Processor};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cudarc::driver::{CudaContext, DriverError, result};
+use std::sync::Arc;
 
 /// An NVIDIA GPU of this machine.
 #[derive(Clone, Debug)]
@@ -44,7 +45,7 @@ pub(super) fn list() -> Result<Vec<Gpu>, String> {
         let bus = attribute(Attribute::CU_DEVICE_ATTRIBUTE_PCI_BUS_ID)?;
         let slot = attribute(Attribute::CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)?;
         Ok(Gpu {
-            address: super::pci_address(domain as u32, bus as u32, slot as u32),
+            address: pci_address(domain as u32, bus as u32, slot as u32),
             ordinal: ordinal as usize,
             name: result::device::get_name(device)?,
             capability: (major as u32, minor as u32),
@@ -95,14 +96,13 @@ impl Gpu {
     }
 
     /// The GPU, with the best of a bundle's code that it can run.
-    pub(super) fn with_code(self, bundle: &Bundle) -> Result<Candidate, Error> {
+    pub(super) fn with_code(self, bundle: &Arc<Bundle>) -> Result<Candidate, Error> {
         self.check()?;
         let ordinal = self.ordinal;
         let cubins = architectures_for(self.capability).map(Target::Cubin);
         let mut targets = cubins.chain([Target::Ptx]);
-        let code_for = |target: &Target| bundle.code_for(target, Engine::Segments);
-        let found = targets.find_map(|target| Some((code_for(&target)?.to_vec(), target)));
-        let Some((code, target)) = found else {
+        let has_code = |target: &Target| bundle.code_for(target, Engine::Segments).is_some();
+        let Some(target) = targets.find(has_code) else {
             if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Cuda)) {
                 return Err(Error::Device(newer.to_string()));
             }
@@ -112,8 +112,13 @@ impl Gpu {
                 self.architecture()
             )));
         };
-        let gpu = self.clone();
-        let open = move || Ok(Box::new(card::Cuda::open(&gpu, &target, &code)?) as Box<dyn Card>);
+        let (gpu, bundle) = (self.clone(), bundle.clone());
+        let open = move || {
+            let code = bundle
+                .code_for(&target, Engine::Segments)
+                .unwrap_or_default();
+            Ok(Box::new(device::Cuda::open(&gpu, &target, code)?) as Box<dyn GpuDevice>)
+        };
         Ok(Candidate {
             processor: Processor::Cuda(ordinal),
             name: self.name,

@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use crate::bundle::Target;
-use crate::gpu::card::Failure;
+use crate::gpu::device::Failure;
 use cudarc::driver::DriverError;
 use cudarc::driver::sys::CUresult;
 

@@ -1,9 +1,9 @@
-//! Divides a GPU's free memory among the two pools' windows and the jobs' inputs.
+//! Divides a GPU's free memory among the two arenas' windows and the jobs' inputs.
 
-/// Bytes of device memory. The arrays have an element for the main pool and one for the large.
+/// Bytes of device memory. The arrays have an element for the main arena and one for the large.
 pub(super) struct Budget {
     pub windows: [usize; 2],
-    /// A pool takes jobs until their inputs reach this size, so its last job may go beyond it.
+    /// An arena takes jobs until their inputs reach this size, so its last job may go beyond it.
     pub inputs: [usize; 2],
     /// A job with a larger input runs on the CPU.
     pub largest_input: usize,

@@ -1,34 +1,35 @@
-//! Queues a time slice: for which pool, in which parts, and with what to give back.
+//! Queues a time slice: for which arena, in which parts, and with what to give back.
 
-use super::{COUNTERS_SIZE, Engine, Flight, MAIN, OUTBOX_SIZE, SLICE};
-use crate::governor::{Gear, Restraint};
-use crate::gpu::card::Result;
+use super::buffers::OUTBOX_SIZE;
+use super::{COUNTERS_SIZE, Engine, MAIN, PendingLaunch, SLICE};
+use crate::governor::{Gear, Throttle};
+use crate::gpu::device::Result;
 use crate::gpu::stragglers::Situation;
 use crate::{Device, abi};
 
 impl Engine<'_> {
-    /// Queues a slice for the pool whose turn it is, and returns whether there is more to do at once.
-    /// Each pool gets time by its share of the jobs.
+    /// Queues a slice for the arena whose turn it is, and returns whether there is more to do at once.
+    /// Each arena gets time by its share of the jobs.
     pub(super) fn launch(&mut self) -> Result<bool> {
         let turns = [1 - self.last_launched, self.last_launched];
-        let index = turns.into_iter().find(|&pool| self.pools[pool].held > 0);
-        let restraint = self.gears.permission(self.batch, self.statistics.device);
-        let Some((index, restraint)) = index.zip(restraint).filter(|_| !self.outboxes.is_empty())
+        let index = turns.into_iter().find(|&arena| self.arenas[arena].held > 0);
+        let throttle = self.gears.permission(self.batch, self.statistics.device);
+        let Some((index, throttle)) = index.zip(throttle).filter(|_| !self.outboxes.is_empty())
         else {
             return Ok(false);
         };
-        if index == MAIN && !self.shift(restraint)? {
+        if index == MAIN && !self.change_gear(throttle)? {
             return Ok(true);
         }
-        let (pool, other) = (&self.pools[index], &self.pools[1 - index]);
-        let share = (pool.held as f64 / other.held.max(1) as f64).clamp(0.1, 1.0);
+        let (arena, other) = (&self.arenas[index], &self.arenas[1 - index]);
+        let share = (arena.held as f64 / other.held.max(1) as f64).clamp(0.1, 1.0);
         let (slice, scheduler) = (
-            restraint.shorten(SLICE).mul_f64(share),
-            pool.kernel.scheduler,
+            throttle.shorten(SLICE).mul_f64(share),
+            arena.kernel.scheduler,
         );
-        let gear = (index == MAIN && restraint.notch == 0).then_some(self.gears.engaged);
-        let parts = self.parts(index, gear.unwrap_or(Gear::of(scheduler)), restraint);
-        let (straggler_fuel, straggler_quota) = self.handover(restraint).unwrap_or((u64::MAX, 0));
+        let gear = (index == MAIN && throttle.level == 0).then_some(self.gears.engaged);
+        let parts = self.parts(index, gear.unwrap_or(Gear::of(scheduler)), throttle);
+        let (straggler_fuel, straggler_quota) = self.handover(throttle).unwrap_or((u64::MAX, 0));
         let Some(mut outbox) = self.outboxes.pop() else {
             return Ok(false);
         };
@@ -45,52 +46,52 @@ impl Engine<'_> {
             ..*part
         };
         let parameters: Vec<_> = parts.iter().map(complete).collect();
-        self.card.zero(&mut outbox, 0..COUNTERS_SIZE)?;
-        let pool = &mut self.pools[index];
-        // SAFETY: The pool describes its own memory. It is not shaped again, and no buffer is
+        self.device.zero(&mut outbox, 0..COUNTERS_SIZE)?;
+        let arena = &mut self.arenas[index];
+        // SAFETY: The arena describes its own memory. It is not shaped again, and no buffer is
         // dropped, until the launch has been waited for.
-        let launch = unsafe { self.card.launch(&pool.kernel, &parameters) }?;
-        self.in_flight.push_back(Flight {
+        let launch = unsafe { self.device.launch(&arena.kernel, &parameters) }?;
+        self.in_flight.push_back(PendingLaunch {
             launch,
-            pool: index,
+            arena: index,
             scheduler,
             outbox,
             slice,
             gear,
-            is_fresh: pool.is_fresh,
+            is_fresh: arena.is_fresh,
         });
         self.gears.duty.charge(slice.as_secs_f64());
-        (self.last_launched, pool.is_fresh) = (index, false);
+        (self.last_launched, arena.is_fresh) = (index, false);
         Ok(true)
     }
 
     /// The parts that share a slice. A GPU that has shifted down runs only one, each in its turn.
-    fn parts(&mut self, index: usize, gear: Gear, restraint: Restraint) -> Vec<abi::hal_launch> {
-        let pool = &self.pools[index];
-        if restraint.notch > 0 {
-            let parts = pool.parameters(&self.bounds, 1 << restraint.notch, pool.context_count);
+    fn parts(&mut self, index: usize, gear: Gear, throttle: Throttle) -> Vec<abi::hal_launch> {
+        let arena = &self.arenas[index];
+        if throttle.level > 0 {
+            let parts = arena.parameters(&self.bounds, 1 << throttle.level, arena.context_count);
             let parts: Vec<_> = parts.collect();
             self.gears.turns[index] += 1;
             return vec![parts[self.gears.turns[index] % parts.len()]];
         }
-        let shifts = pool.parameters(&self.bounds, gear.shifts, pool.context_count / gear.shifts);
-        let in_turns = |shift| {
+        let groups = arena.parameters(&self.bounds, gear.groups, arena.context_count / gear.groups);
+        let in_turns = |group| {
             gear.resting_lanes()
                 .map(move |resting_lanes| abi::hal_launch {
                     resting_lanes,
-                    ..shift
+                    ..group
                 })
         };
-        shifts.flat_map(in_turns).collect()
+        groups.flat_map(in_turns).collect()
     }
 
     /// The fuel beyond which the launch gives jobs to the CPU, and how many at most.
-    fn handover(&mut self, restraint: Restraint) -> Option<(u64, u32)> {
+    fn handover(&mut self, throttle: Throttle) -> Option<(u64, u32)> {
         let (batch, backlog) = (self.batch, self.batch.queue.backlog());
-        let waiting: usize = self.pools.iter().map(|pool| pool.waiting()).sum();
-        let period = restraint.shorten(SLICE).as_secs_f64() / restraint.throttle;
+        let waiting: usize = self.arenas.iter().map(|arena| arena.waiting()).sum();
+        let period = throttle.shorten(SLICE).as_secs_f64() / throttle.share;
         let situation = Situation {
-            running: self.pools.iter().map(|pool| pool.held).sum::<usize>() - waiting,
+            running: self.arenas.iter().map(|arena| arena.held).sum::<usize>() - waiting,
             drained: backlog.fresh + waiting == 0,
             cpu_is_spare: batch.settings.device == Device::Auto
                 && backlog.source_ended

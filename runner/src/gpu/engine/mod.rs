@@ -1,40 +1,41 @@
 //! Keeps one GPU busy: feeds it jobs, launches time slices, and sorts out what comes back.
 //!
-//! There are two pools. The main one has as many contexts as the GPU can hold, in windows that suit
+//! There are two arenas. The main one has as many contexts as the GPU can hold, in windows that suit
 //! most jobs. A job that outgrows its window starts again in the other, which has fewer and larger
 //! ones. The next launch is always queued before the last one's reports are read, so transfers and
 //! the host's work overlap with the kernel.
 
 mod budget;
+mod buffers;
 mod gears;
 mod launch;
 mod placement;
 
-use super::card::{Buffer, Card, Launch, Result, Staging};
-use super::pool::{Entry, Pool};
+use super::arena::Arena;
+use super::device::{Buffer, GpuDevice, Launch, Result, Staging};
+use super::parallel::Parallel;
 use super::reports::{self, Sorted};
 use super::stragglers::Stragglers;
-use super::window::{Bounds, LOG_LIMIT, Window};
-use crate::batch::{Batch, Event, tell};
-use crate::governor::{Gear, Stint};
-use crate::job::Task;
-use crate::migrant::Migrant;
-use crate::wire::Wire;
+use super::window::{Bounds, GpuTask, Window};
+use crate::batch::{Batch, Event};
+use crate::governor::{Gear, Sample};
+use crate::job::{Checkpoint, Task, read_prefix};
 use crate::{DeviceStatistics, Processor, Scheduler, abi};
 use budget::Budget;
-use crossbeam_channel::Sender;
+pub(super) use buffers::Buffers;
 use gears::Gears;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 const SLICE: Duration = Duration::from_millis(50);
 
-/// The room for one launch's counters and reports.
-const OUTBOX_SIZE: usize = 2 * LOG_LIMIT;
+/// An outbox starts with a launch's counters, in this many bytes. Its reports follow.
 const COUNTERS_SIZE: usize = 256;
 
 /// How often jobs are moved to the device while it works.
 const FEEDING_INTERVAL: Duration = Duration::from_millis(1);
+/// The device is polled more often early in a batch, so that a short one is not kept waiting.
+const SHORTEST_PAUSE: Duration = Duration::from_micros(30);
 /// How often an idle GPU looks for jobs under a rate.
 const IDLE_INTERVAL: Duration = Duration::from_millis(10);
 /// Results travel in groups of about this many.
@@ -44,26 +45,28 @@ const MAIN: usize = 0;
 const LARGE: usize = 1;
 
 pub(super) struct Engine<'a> {
-    batch: &'a Batch<'a>,
-    card: &'a dyn Card,
-    events: &'a Sender<Event>,
+    batch: &'a Batch,
+    device: &'a dyn GpuDevice,
+    parallel: &'a Parallel,
     bounds: Bounds,
     image: Buffer,
     shared: Buffer,
     gears: Gears,
     budget: Budget,
-    pools: [Pool; 2],
+    /// Only kept to be passed on in [`Buffers`].
+    free_memory: usize,
+    arenas: [Arena; 2],
     /// What most jobs are known to need.
     common_needs: Window,
     /// The largest heap that a job has reported.
     heap_used: usize,
-    /// How many jobs have outgrown each part of the main pool's windows.
+    /// How many jobs have outgrown each part of the main arena's windows.
     overflows: [u64; 4],
     /// Jobs that wait for a larger window.
-    outgrown: Vec<Entry>,
-    /// How many jobs the main pool started in its last launch.
-    appetite: usize,
-    in_flight: VecDeque<Flight>,
+    outgrown: Vec<GpuTask>,
+    /// How many jobs the main arena started in its last launch.
+    started_per_launch: usize,
+    in_flight: VecDeque<PendingLaunch>,
     outboxes: Vec<Buffer>,
     last_launched: usize,
     stragglers: Stragglers,
@@ -76,35 +79,43 @@ pub(super) struct Engine<'a> {
 }
 
 /// A launch that has not been collected.
-struct Flight {
+struct PendingLaunch {
     launch: Box<dyn Launch>,
-    pool: usize,
+    arena: usize,
     scheduler: Scheduler,
     outbox: Buffer,
     slice: Duration,
     /// The gear, if the launch says anything about it.
     gear: Option<Gear>,
-    /// Whether it is the first since its pool was shaped.
+    /// Whether it is the first since its arena was shaped.
     is_fresh: bool,
 }
 
 impl<'a> Engine<'a> {
     pub(super) fn new(
         batch: &'a Batch,
-        device: Processor,
+        processor: Processor,
         name: String,
-        card: &'a dyn Card,
-        events: &'a Sender<Event>,
+        device: &'a dyn GpuDevice,
+        parallel: &'a Parallel,
+        earlier: Option<Buffers>,
     ) -> Result<Self> {
-        let bundle = &batch.program.bundle;
+        let bundle = &batch.bundle;
         let bounds = Bounds::new(bundle, &batch.settings.limits);
-        let image = card.upload(&bytemuck::pod_collect_to_vec(&bundle.image))?;
-        let shared = card.upload(&batch.shared.words)?;
-        let outboxes = vec![card.reserve(OUTBOX_SIZE)?, card.reserve(OUTBOX_SIZE)?];
-        let gears = Gears::new(batch, card, &name)?;
+        let mut buffers = earlier.map_or_else(|| Buffers::new(device, bundle), Ok)?;
+        let shared = buffers.upload_shared(device, &batch.shared.words)?;
+        let Buffers {
+            image,
+            outboxes,
+            inbox,
+            arenas,
+            free_memory,
+            ..
+        } = buffers;
+        let gears = Gears::new(batch, device, &name)?;
         let (kernel, scheduler) = (gears.kernel(), gears.engaged.scheduler);
-        let pools = [Pool::new(card, *kernel)?, Pool::new(card, *kernel)?];
-        let budget = Budget::of(card.free_memory()?);
+        let arenas = arenas.map(|memory| Arena::new(*kernel, memory));
+        let budget = Budget::of(free_memory.saturating_sub(shared.size));
         // What an earlier batch needed must not cost this one any contexts.
         let remembered = gears
             .remembered_needs()
@@ -114,27 +125,28 @@ impl<'a> Engine<'a> {
         });
         Ok(Self {
             batch,
-            card,
-            events,
+            device,
+            parallel,
             bounds,
+            free_memory,
             image,
             shared,
             gears,
             budget,
-            pools,
+            arenas,
             common_needs: common_needs.unwrap_or(bounds.smallest()),
             heap_used: 0,
             overflows: [0; 4],
             outgrown: Vec::new(),
-            appetite: 0,
+            started_per_launch: 0,
             in_flight: VecDeque::new(),
             outboxes,
             last_launched: LARGE,
             stragglers: Stragglers::default(),
             statistics: DeviceStatistics {
-                device,
+                device: processor,
                 name,
-                lanes: card.lanes(),
+                lanes: device.lanes(),
                 scheduler,
                 contexts: 0,
                 active_lanes: 0.0,
@@ -148,7 +160,7 @@ impl<'a> Engine<'a> {
             },
             segments: Default::default(),
             last_pulse: None,
-            inbox: card.staging(),
+            inbox,
         })
     }
 
@@ -160,7 +172,7 @@ impl<'a> Engine<'a> {
             let backlog = self.batch.queue.backlog();
             let size_is_known =
                 backlog.source_ended || backlog.full || opened.elapsed() > 2 * SLICE;
-            if self.pools[MAIN].context_count == 0 && backlog.fresh > 0 && size_is_known {
+            if self.arenas[MAIN].context_count == 0 && backlog.fresh > 0 && size_is_known {
                 self.shape_main(if backlog.source_ended {
                     backlog.fresh
                 } else {
@@ -170,8 +182,8 @@ impl<'a> Engine<'a> {
             self.widen_main_if_crowded()?;
             let has_more = self.feed_main()?;
             // A launch should find a job for every context that falls free.
-            let main = &self.pools[MAIN];
-            if has_more && main.waiting() < main.context_count + self.appetite {
+            let main = &self.arenas[MAIN];
+            if has_more && main.waiting() < main.context_count + self.started_per_launch {
                 continue;
             }
             self.feed_large()?;
@@ -186,28 +198,43 @@ impl<'a> Engine<'a> {
                 None if self.in_flight.is_empty() && backlog.permits.is_some() => {
                     self.batch.queue.pause(IDLE_INTERVAL);
                 }
-                None => self.batch.queue.pause(FEEDING_INTERVAL),
+                None => {
+                    let interval = (opened.elapsed() / 16).clamp(SHORTEST_PAUSE, FEEDING_INTERVAL);
+                    self.batch.queue.pause(interval);
+                }
             }
         }
         self.collect_all()
     }
 
-    /// The GPU's statistics, and the jobs that it did not finish.
-    pub(super) fn stop(mut self) -> (DeviceStatistics, Vec<Task>) {
-        for flight in &self.in_flight {
+    /// The GPU's statistics, the jobs that it did not finish, and the allocations for the next batch.
+    pub(super) fn stop(mut self) -> (DeviceStatistics, Vec<Task>, Buffers) {
+        for pending in &self.in_flight {
             // The buffers must outlive the launch. A failure has been seen already.
-            let _ = flight.launch.wait();
+            let _ = pending.launch.wait();
         }
         self.remember();
-        self.statistics.scheduler = self.gears.gearbox.gear().scheduler;
+        self.statistics.scheduler = self.gears.tuner.gear().scheduler;
         let [by_lanes, by_warps] = self.segments[self.statistics.scheduler as usize];
         self.statistics.active_lanes = by_lanes as f64 / by_warps.max(1) as f64;
-        let entries = self
-            .pools
+        let jobs = self
+            .arenas
             .iter_mut()
-            .flat_map(Pool::release_all)
+            .flat_map(Arena::release_all)
             .chain(self.outgrown);
-        (self.statistics, entries.map(|entry| entry.task).collect())
+        let unfinished = jobs.map(|job| job.task).collect();
+        let mut arenas = self.arenas.map(Arena::into_memory);
+        // Few batches need large windows, so their memory goes back to the driver.
+        arenas[LARGE].slab = None;
+        let buffers = Buffers {
+            image: self.image,
+            shared: Some(self.shared),
+            outboxes: self.outboxes,
+            inbox: self.inbox,
+            arenas,
+            free_memory: self.free_memory,
+        };
+        (self.statistics, unfinished, buffers)
     }
 
     fn collect_all(&mut self) -> Result<()> {
@@ -218,48 +245,54 @@ impl<'a> Engine<'a> {
     }
 
     /// Waits for a launch, and passes on each job that it reported.
-    fn collect(&mut self, flight: Flight) -> Result<()> {
-        let (pool, outbox) = (flight.pool, flight.outbox);
-        let duration = flight.launch.wait()?;
+    fn collect(&mut self, pending: PendingLaunch) -> Result<()> {
+        let (arena, outbox) = (pending.arena, pending.outbox);
+        let duration = pending.launch.wait()?;
         let mut counters = [0; size_of::<abi::hal_counters>()];
-        self.card.read(&outbox, 0, &mut counters)?;
-        let counters = abi::hal_counters::read(&counters);
-        flight.launch.note_ticks(counters.ticks, duration);
-        let mut inbox = std::mem::replace(&mut self.inbox, self.card.staging());
+        self.device.read(&outbox, 0, &mut counters)?;
+        let counters = read_prefix::<abi::hal_counters>(&counters);
+        pending.launch.note_ticks(counters.ticks, duration);
+        let mut inbox = std::mem::replace(&mut self.inbox, self.device.staging());
         let words = inbox.words(counters.reports_size as usize / 8)?;
         if !words.is_empty() {
-            self.card
+            self.device
                 .read(&outbox, COUNTERS_SIZE, bytemuck::cast_slice_mut(words))?;
         }
         self.outboxes.push(outbox);
 
-        self.pools[pool].started += u64::from(counters.jobs_started);
-        if pool == MAIN {
-            self.appetite = counters.jobs_started as usize;
+        self.arenas[arena].started += u64::from(counters.jobs_started);
+        if arena == MAIN {
+            self.started_per_launch = counters.jobs_started as usize;
         }
         let seconds = duration.as_secs_f64().max(1e-6);
-        self.gears.duty.charge(seconds - flight.slice.as_secs_f64());
+        self.gears
+            .duty
+            .charge(seconds - pending.slice.as_secs_f64());
 
-        let (was_loaded, occupancy) = (self.is_loaded(), self.pools[pool].occupancy());
-        let (batch, device) = (self.batch, self.statistics.device);
-        let sorted = self.pools[pool].release(&reports::read(words), |sorted, entry, report| {
-            Sorted::add(sorted, entry, report, batch, device);
-        });
-        if let Some(gear) = flight.gear {
+        let (was_loaded, occupancy) = (self.is_loaded(), self.arenas[arena].occupancy());
+        let (batch, processor) = (self.batch, self.statistics.device);
+        let sorted = self.arenas[arena].release(
+            self.parallel,
+            &reports::read(self.parallel, words),
+            |sorted, job, report| {
+                Sorted::add(sorted, job, report, batch, processor);
+            },
+        );
+        if let Some(gear) = pending.gear {
             let jobs: usize = sorted.iter().map(|some| some.results.len()).sum();
             let job_fuel: u64 = sorted.iter().map(|some| some.fuel).sum();
-            let stint = Stint {
+            let sample = Sample {
                 gear,
                 seconds,
                 fuel: counters.fuel as f64,
                 lanes: counters.lane_segments as f64 / counters.segments.max(1) as f64,
-                turnover: jobs as f64 / self.pools[MAIN].context_count.max(1) as f64,
+                turnover: jobs as f64 / self.arenas[MAIN].context_count.max(1) as f64,
                 job_fuel: job_fuel as f64 / jobs.max(1) as f64,
-                is_fresh: flight.is_fresh,
+                is_fresh: pending.is_fresh,
             };
-            self.gears.gearbox.note(stint, was_loaded);
+            self.gears.tuner.note(sample, was_loaded);
         }
-        self.count(&counters, flight.scheduler, duration, occupancy);
+        self.count(&counters, pending.scheduler, duration, occupancy);
         let (mut results, mut for_cpu) = (Vec::new(), Vec::new());
         for some in sorted {
             self.stragglers
@@ -267,25 +300,26 @@ impl<'a> Engine<'a> {
             self.note_heap(some.heap_end);
             results.extend(some.results);
             if results.len() >= GROUP_SIZE {
-                tell(self.events, Event::Results(std::mem::take(&mut results)));
+                self.batch
+                    .send(Event::Results(std::mem::take(&mut results)));
             }
-            for (entry, report) in some.unfinished {
+            for (job, report) in some.unfinished {
                 if report.header.outcome != abi::HAL_HANDBACK_MIGRANT {
-                    for_cpu.extend(self.reschedule(entry, &report.header, pool));
+                    for_cpu.extend(self.reschedule(job, &report.header, arena));
                     continue;
                 }
                 self.statistics.handovers += 1;
                 self.statistics.migrations += 1;
-                let migrant = Migrant::new(report.header, report.log, report.rest);
+                let checkpoint = Checkpoint::new(report.header, report.log, report.rest);
                 for_cpu.push(Task {
-                    migrant: Some(Box::new(migrant)),
-                    ..entry.task
+                    checkpoint: Some(Box::new(checkpoint)),
+                    ..job.task
                 });
             }
         }
         batch.queue.give_to_cpu(for_cpu);
         if !results.is_empty() {
-            tell(self.events, Event::Results(results));
+            self.batch.send(Event::Results(results));
         }
         self.inbox = inbox;
         Ok(())
@@ -299,11 +333,11 @@ impl<'a> Engine<'a> {
         duration: Duration,
         occupancy: f64,
     ) {
-        let (statistics, gearbox) = (&mut self.statistics, &self.gears.gearbox);
+        let (statistics, tuner) = (&mut self.statistics, &self.gears.tuner);
         statistics.launches += 1;
         statistics.busy += duration;
         statistics.longest_launch = statistics.longest_launch.max(duration);
-        statistics.contexts = self.pools[MAIN].context_count;
+        statistics.contexts = self.arenas[MAIN].context_count;
         let add = |[by_lanes, by_warps]: &mut [u64; 2]| {
             *by_lanes += counters.lane_segments;
             *by_warps += counters.segments;
@@ -314,8 +348,8 @@ impl<'a> Engine<'a> {
             gpu.fuel += counters.fuel;
             gpu.busy = statistics.busy.as_secs_f64();
             gpu.occupied += occupancy * duration.as_secs_f64();
-            gpu.gear = Some(gearbox.gear());
-            (gpu.trials, gpu.shifts) = (gearbox.trials, gearbox.shifts);
+            gpu.gear = Some(tuner.gear());
+            (gpu.trials, gpu.gear_changes) = (tuner.trials, tuner.gear_changes);
         });
     }
 }

@@ -1,17 +1,17 @@
-//! Shapes the two pools, and decides which of them, if either, each job goes to.
+//! Shapes the two arenas, and decides which of them, if either, each job goes to.
 
 use super::{Engine, LARGE, MAIN};
 use crate::abi;
 use crate::governor::Gear;
-use crate::gpu::card::{Failure, Result};
-use crate::gpu::pool::{Entry, QUEUE_CAPACITY, Room};
+use crate::gpu::arena::{Capacity, QUEUE_CAPACITY};
+use crate::gpu::device::{Failure, Result};
 use crate::gpu::stragglers::JOBS_PER_CORE;
-use crate::gpu::window::{Part, Window};
+use crate::gpu::window::{GpuTask, Part, Window};
 use crate::job::Task;
 use std::time::{Duration, Instant};
 
 const WARP: usize = abi::HAL_WARP_SIZE as usize;
-/// A pool is rearranged in this many steps, and needs that share of its windows to spare.
+/// An arena is rearranged in this many steps, and needs that share of its windows to spare.
 const REARRANGING_STEPS: usize = 16;
 /// Under a rate, jobs come in pulses this far apart. They fill whole warps, and the GPU sleeps between.
 const PULSE: Duration = Duration::from_millis(200);
@@ -21,19 +21,19 @@ const HELD_BYTES_LIMIT: usize = 1 << 30;
 const JOBS_PER_FEEDING: usize = 1 << 14;
 
 impl Engine<'_> {
-    /// Shapes a pool for up to `jobs` jobs that need at least `needs`, with fewer contexts if
+    /// Shapes an arena for up to `jobs` jobs that need at least `needs`, with fewer contexts if
     /// memory is short. Returns false if not even one warp fits.
     fn shape(
         &mut self,
-        pool: usize,
+        arena: usize,
         needs: Window,
         jobs: usize,
         generous_size: usize,
     ) -> Result<bool> {
         loop {
-            let is_convertible = pool == MAIN && self.gears.gearbox.changes_scheduler();
-            let budget = self.budget.windows[pool]
-                - usize::from(is_convertible) * self.budget.windows[pool] / REARRANGING_STEPS;
+            let is_convertible = arena == MAIN && self.gears.tuner.changes_scheduler();
+            let budget = self.budget.windows[arena]
+                - usize::from(is_convertible) * self.budget.windows[arena] / REARRANGING_STEPS;
             let kernel = self.gears.kernel();
             let capacity = if is_convertible {
                 self.gears.capacity()
@@ -49,9 +49,9 @@ impl Engine<'_> {
             let window = self
                 .bounds
                 .widened(needs, generous_size.min(budget / contexts));
-            let room = Room { contexts, spare };
-            match self.pools[pool].shape(self.card, kernel, &self.bounds, window, room) {
-                Err(Failure::OutOfMemory) => self.budget.windows[pool] /= 2,
+            let room = Capacity { contexts, spare };
+            match self.arenas[arena].shape(self.device, kernel, &self.bounds, window, room) {
+                Err(Failure::OutOfMemory) => self.budget.windows[arena] /= 2,
                 other => return other.map(|()| true),
             }
         }
@@ -59,8 +59,8 @@ impl Engine<'_> {
 
     pub(super) fn shape_main(&mut self, jobs: usize) -> Result<()> {
         let window = self.gears.engaged.window;
-        let needs = if window < Gear::ROOMY {
-            self.snug_needs()
+        let needs = if window < Gear::DEFAULT_WINDOW {
+            self.tight_needs()
         } else {
             self.common_needs
         };
@@ -72,18 +72,18 @@ impl Engine<'_> {
     }
 
     /// What most jobs are known to need, with some room above the largest heap so far.
-    pub(super) fn snug_needs(&self) -> Window {
+    pub(super) fn tight_needs(&self) -> Window {
         let heap = (self.heap_used + self.heap_used / 4).next_multiple_of(256);
         let needs = self.common_needs;
-        let snug = needs.with(Part::Heap, heap.max(needs[Part::Heap]));
-        let fits = self.bounds.allow(snug) && self.bounds.cost(snug) <= Gear::ROOMY;
-        if fits { snug } else { needs }
+        let tight = needs.with(Part::Heap, heap.max(needs[Part::Heap]));
+        let fits = self.bounds.allow(tight) && self.bounds.cost(tight) <= Gear::DEFAULT_WINDOW;
+        if fits { tight } else { needs }
     }
 
-    /// Starts the main pool afresh with larger windows, if too many of its jobs outgrow theirs.
+    /// Starts the main arena afresh with larger windows, if too many of its jobs outgrow theirs.
     /// That loses what the running jobs have done, so it takes more of them late in a batch.
     pub(super) fn widen_main_if_crowded(&mut self) -> Result<()> {
-        let main = &self.pools[MAIN];
+        let main = &self.arenas[MAIN];
         let is_early = main.waiting() + self.batch.queue.backlog().fresh > main.context_count;
         let too_many =
             (main.started / if is_early { 64 } else { 4 }).max(main.context_count as u64 / 64);
@@ -103,7 +103,7 @@ impl Engine<'_> {
 
     pub(super) fn restart_main(&mut self) -> Result<()> {
         self.collect_all()?;
-        let unfinished = self.pools[MAIN].release_all();
+        let unfinished = self.arenas[MAIN].release_all();
         self.outgrown.extend(unfinished);
         let backlog = self.batch.queue.backlog();
         self.shape_main(if backlog.source_ended {
@@ -115,24 +115,24 @@ impl Engine<'_> {
 
     /// Returns whether more jobs may be ready.
     pub(super) fn feed_main(&mut self) -> Result<bool> {
-        let main = &mut self.pools[MAIN];
+        let main = &mut self.arenas[MAIN];
         if main.context_count == 0 {
             return Ok(false);
         }
         // Enough must wait for the launch that is running, and for the next.
-        let wanted = (main.context_count + 3 * self.appetite)
+        let wanted = (main.context_count + 3 * self.started_per_launch)
             .min(QUEUE_CAPACITY)
             .saturating_sub(main.waiting());
         let window = main.window;
         let mut room = self.budget.inputs[MAIN].saturating_sub(main.uploaded_bytes());
         let again: Vec<_> = self
             .outgrown
-            .extract_if(.., |entry| {
-                window.holds(entry.needs) && take_room(&mut room, entry)
+            .extract_if(.., |job| {
+                window.holds(job.needs) && take_room(&mut room, job)
             })
             .take(wanted)
             .collect();
-        // Jobs that wait for another pool or the CPU must not pile up without bound.
+        // Jobs that wait for another arena or the CPU must not pile up without bound.
         let backlog = self.batch.queue.backlog();
         let is_blocked = self.outgrown.len() + backlog.returned >= QUEUE_CAPACITY / 4;
         let awaits_pulse = backlog
@@ -157,13 +157,13 @@ impl Engine<'_> {
         self.statistics.handovers += too_large.len() as u64;
         self.batch.queue.give_to_cpu(too_large);
         let needs = self.bounds.smallest();
-        let fresh = tasks.into_iter().map(|task| Entry { task, needs });
+        let fresh = tasks.into_iter().map(|task| GpuTask { task, needs });
         let queued = main.queued;
-        main.enqueue(self.card, again.into_iter().chain(fresh))?;
+        main.enqueue(self.device, self.parallel, again.into_iter().chain(fresh))?;
         Ok(main.queued - queued >= JOBS_PER_FEEDING as u64)
     }
 
-    /// Once the large pool is empty, shapes it for the next group of jobs that outgrew theirs.
+    /// Once the large arena is empty, shapes it for the next group of jobs that outgrew theirs.
     pub(super) fn feed_large(&mut self) -> Result<()> {
         let few = JOBS_PER_CORE * self.batch.workers;
         if self.batch.settings.handover
@@ -172,16 +172,18 @@ impl Engine<'_> {
             self.statistics.handovers += self.outgrown.len() as u64;
             self.batch
                 .queue
-                .give_to_cpu(self.outgrown.drain(..).map(|entry| entry.task));
+                .give_to_cpu(self.outgrown.drain(..).map(|job| job.task));
         }
-        if self.pools[LARGE].held > 0 || self.in_flight.iter().any(|flight| flight.pool == LARGE) {
+        if self.arenas[LARGE].held > 0
+            || self.in_flight.iter().any(|pending| pending.arena == LARGE)
+        {
             return Ok(());
         }
-        let (bounds, main_window) = (self.bounds, self.pools[MAIN].window);
+        let (bounds, main_window) = (self.bounds, self.arenas[MAIN].window);
         let too_large = self
             .outgrown
             .iter()
-            .map(|entry| entry.needs)
+            .map(|job| job.needs)
             .filter(|&needs| !main_window.holds(needs));
         let Some(least) = too_large.clone().min_by_key(|&needs| bounds.cost(needs)) else {
             return Ok(());
@@ -197,24 +199,22 @@ impl Engine<'_> {
         let count = too_large.filter(|&other| needs.holds(other)).count();
         let fits = self.shape(LARGE, needs, count, usize::MAX)?;
         let window = if fits {
-            self.pools[LARGE].window
+            self.arenas[LARGE].window
         } else {
             needs
         };
         let mut room = self.budget.inputs[LARGE];
-        let chosen = self.outgrown.extract_if(.., |entry| {
-            window.holds(entry.needs)
-                && !main_window.holds(entry.needs)
-                && take_room(&mut room, entry)
+        let chosen = self.outgrown.extract_if(.., |job| {
+            window.holds(job.needs) && !main_window.holds(job.needs) && take_room(&mut room, job)
         });
-        let entries: Vec<_> = chosen.take(QUEUE_CAPACITY).collect();
+        let jobs: Vec<_> = chosen.take(QUEUE_CAPACITY).collect();
         if fits {
-            return self.pools[LARGE].enqueue(self.card, entries);
+            return self.arenas[LARGE].enqueue(self.device, self.parallel, jobs);
         }
-        self.statistics.handovers += entries.len() as u64;
+        self.statistics.handovers += jobs.len() as u64;
         self.batch
             .queue
-            .give_to_cpu(entries.into_iter().map(|entry| entry.task));
+            .give_to_cpu(jobs.into_iter().map(|job| job.task));
         Ok(())
     }
 
@@ -226,9 +226,9 @@ impl Engine<'_> {
     /// Finds a larger window for a job that came back without a result, or returns it for the CPU.
     pub(super) fn reschedule(
         &mut self,
-        Entry { task, needs }: Entry,
+        GpuTask { task, needs }: GpuTask,
         report: &abi::hal_report,
-        pool: usize,
+        arena: usize,
     ) -> Option<Task> {
         if let Some(part) = Part::wanted_by(report) {
             let below = if part == Part::Heap {
@@ -237,14 +237,14 @@ impl Engine<'_> {
                 0
             };
             let wanted = (report.status as usize).saturating_sub(below);
-            if let Some(needs) = self
-                .bounds
-                .outgrown(needs, self.pools[pool].window, part, wanted)
+            if let Some(needs) =
+                self.bounds
+                    .outgrown(needs, self.arenas[arena].window, part, wanted)
             {
-                self.overflows[part as usize] += u64::from(pool == MAIN);
+                self.overflows[part as usize] += u64::from(arena == MAIN);
                 self.statistics.restarts += 1;
                 self.note_heap(report.heap_end);
-                self.outgrown.push(Entry { task, needs });
+                self.outgrown.push(GpuTask { task, needs });
                 return None;
             }
         }
@@ -257,13 +257,13 @@ impl Engine<'_> {
 }
 
 /// Subtracts a job's input from the room for inputs, and returns whether there was any left.
-fn take_room(room: &mut usize, entry: &Entry) -> bool {
+fn take_room(room: &mut usize, job: &GpuTask) -> bool {
     let had_room = *room > 0;
-    *room = room.saturating_sub(entry.task.input.size);
+    *room = room.saturating_sub(job.task.input.size);
     had_room
 }
 
-/// The contexts of a pool, in whole warps. Only a lack of memory makes that none: a pool that starts
+/// The contexts of an arena, in whole warps. Only a lack of memory makes that none: an arena that starts
 /// afresh may find that the last launch has finished all its jobs.
 fn context_count(jobs: usize, capacity: usize, affordable: usize) -> usize {
     let wanted = jobs.clamp(1, capacity.max(1)).next_multiple_of(WARP);
@@ -275,7 +275,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_pool_has_contexts_unless_memory_is_short() {
+    fn an_arena_has_contexts_unless_memory_is_short() {
         let counts = [0, 33, usize::MAX].map(|jobs| context_count(jobs, 1024, 5000));
         assert_eq!(counts, [32, 64, 1024]);
         assert_eq!(

@@ -3,7 +3,7 @@
 //! An address is a buffer's number above an offset. A kernel can only reach the buffers that it is
 //! passed, so all inputs share buffer 0, which grows.
 
-use crate::gpu::card::{Buffer, Failure, Result};
+use crate::gpu::device::{Buffer, Failure, Result};
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
 use opencl3::event::{CL_COMPLETE, Event};
@@ -102,8 +102,13 @@ impl Memory {
     }
 
     pub(super) fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
-        let is_over = |(event, _): &mut (Event, _)| has_ended(event);
-        while self.writes.pop_front_if(is_over).is_some() {}
+        while self
+            .writes
+            .front()
+            .is_some_and(|(event, _)| has_ended(event))
+        {
+            self.writes.pop_front();
+        }
         let (bytes, offset) = (bytes.to_vec(), offset_of(address) as usize);
         let block = self.blocks.get_mut(&(address >> OFFSET_BITS));
         let (queue, block) = (&self.compute, block.expect("a buffer keeps its block"));

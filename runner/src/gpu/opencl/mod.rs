@@ -1,20 +1,21 @@
 //! Devices of any maker, through OpenCL. This file finds them, and what they can do.
 
-mod card;
+mod device;
 mod memory;
-mod pace;
 mod program;
+mod tick_rate;
 
-use super::Candidate;
-use super::card::{Card, Failure};
+use super::candidate::{Candidate, pci_address};
+use super::device::{Failure, GpuDevice};
 use crate::batch::Batch;
 use crate::bundle::{Engine, Platform, Target};
 use crate::{Error, Processor, Scheduler};
-use opencl3::device::{self, Device};
+use opencl3::device::{self as cl, Device};
 use opencl3::error_codes::{self as codes, ClError};
 
-/// An OpenCL device of this machine. It is shared with `cargo haliotis`, and not a public API.
+/// An OpenCL device of this machine.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct OpenclDevice {
     /// Its place among the devices of all platforms.
     pub ordinal: usize,
@@ -47,9 +48,9 @@ pub fn opencl_devices() -> Result<Vec<OpenclDevice>, String> {
     })?;
     let mut devices = Vec::new();
     for platform in platforms {
-        let ids = platform.get_devices(device::CL_DEVICE_TYPE_ALL);
+        let ids = platform.get_devices(cl::CL_DEVICE_TYPE_ALL);
         for device in ids.into_iter().flatten().map(Device::new) {
-            let is_gpu = device.dev_type().unwrap_or(0) & device::CL_DEVICE_TYPE_GPU != 0;
+            let is_gpu = device.dev_type().unwrap_or(0) & cl::CL_DEVICE_TYPE_GPU != 0;
             let version = device.version().unwrap_or_default();
             let warps = match nvidia_capability(&device) {
                 Some(capability) => Warps::Ptx(capability),
@@ -85,7 +86,7 @@ pub(super) fn best(mut devices: Vec<OpenclDevice>) -> Vec<OpenclDevice> {
 impl OpenclDevice {
     pub(super) fn with_code(self, batch: &Batch) -> Result<Candidate, Error> {
         let (processor, name) = (Processor::Opencl(self.ordinal), self.name.clone());
-        let settings = batch.settings;
+        let settings = &batch.settings;
         let refuse = |reason| Err(Error::Device(reason));
         if !self.lacks.is_empty() {
             return refuse(format!(
@@ -93,15 +94,15 @@ impl OpenclDevice {
                 self.lacks.join(", and ")
             ));
         }
-        let bundle = &batch.program.bundle;
-        let Some(source) = bundle.code_for(&Target::Opencl, Engine::Segments) else {
+        let bundle = batch.bundle.clone();
+        if bundle.code_for(&Target::Opencl, Engine::Segments).is_none() {
             if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Opencl)) {
                 return refuse(newer.to_string());
             }
             return refuse(format!(
                 "the program has no code for {processor} ({name}); build it with `--target cpu,opencl`"
             ));
-        };
+        }
         let scheduler = settings
             .gear
             .map_or(settings.scheduler, |gear| gear.scheduler());
@@ -110,11 +111,12 @@ impl OpenclDevice {
                 "{processor} has only the scheduler lockstep; `{scheduler}` needs `--device cuda`"
             ));
         }
-        let source = String::from_utf8_lossy(source).into_owned();
         let (cache, address) = (settings.program_cache.clone(), self.address());
         let open = move || {
-            let card = card::Opencl::open(&self, &source, cache.as_deref())?;
-            Ok(Box::new(card) as Box<dyn Card>)
+            let source = bundle.code_for(&Target::Opencl, Engine::Segments);
+            let source = String::from_utf8_lossy(source.unwrap_or_default());
+            let device = device::Opencl::open(&self, &source, cache.as_deref())?;
+            Ok(Box::new(device) as Box<dyn GpuDevice>)
         };
         Ok(Candidate {
             processor,
@@ -127,7 +129,7 @@ impl OpenclDevice {
     /// Where it is on the PCI bus, by `cl_khr_pci_bus_info`.
     fn address(&self) -> Option<String> {
         let place = self.device.pcibusinfokhr_intel().ok()?;
-        Some(super::pci_address(
+        Some(pci_address(
             place.pci_domain,
             place.pci_bus,
             place.pci_device,
@@ -189,7 +191,7 @@ impl Abilities {
 
     fn lacks(&self) -> Vec<&'static str> {
         let has = |abilities: u64, wanted: u64| abilities & wanted == wanted;
-        let ieee = device::CL_FP_DENORM | device::CL_FP_INF_NAN | device::CL_FP_ROUND_TO_NEAREST;
+        let ieee = cl::CL_FP_DENORM | cl::CL_FP_INF_NAN | cl::CL_FP_ROUND_TO_NEAREST;
         let needs = [
             (self.language >= Some((1, 2)), "OpenCL C 1.2"),
             (self.has_compiler, "a compiler"),

@@ -3,7 +3,7 @@
 //! A kept program is a file named by a hash of all that went into it. It holds a hash of the
 //! driver's binary, and then the binary. One that is damaged or refused is made again.
 
-use crate::gpu::card::{Failure, Result};
+use crate::gpu::device::{Failure, Result};
 use opencl3::context::Context;
 use opencl3::device::Device;
 use opencl3::program::Program;

@@ -4,7 +4,7 @@
 //! small reserve, and a PID loop keeps that filled by letting jobs start faster or slower than the
 //! rate. A device that is given no jobs sleeps.
 
-use super::Fading;
+use super::MovingAverage;
 use super::pid::{Gains, Pid};
 
 /// The reserve is worth this many seconds, and no fewer than this many jobs.
@@ -19,7 +19,7 @@ const TOLERANCE: f64 = 0.05;
 
 /// Where the jobs are.
 #[derive(Clone, Copy)]
-pub(super) struct Stock {
+pub(super) struct JobCounts {
     /// Jobs that may start, and that no device has taken.
     pub permits: u64,
     pub in_flight: u64,
@@ -29,60 +29,60 @@ pub(super) struct Stock {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Orders {
+pub(super) struct Decision {
     /// How many more jobs may start, and how many results may leave.
     pub permits: u64,
     pub results: u64,
 }
 
-pub(super) struct Cruise {
+pub(super) struct RateController {
     pub rate: f64,
     /// The rate that is reached, while the one that was asked for is out of reach.
     pub shortfall: Option<f64>,
     pid: Pid,
-    reserve: Fading,
+    reserve: MovingAverage,
     /// The fractions of a permit and of a result that are due.
-    inlet: f64,
-    outlet: f64,
+    permit_fraction: f64,
+    result_fraction: f64,
     /// The seconds and results of the current span. There is none before the first result.
     span: Option<(f64, u64)>,
     short_spans: u32,
 }
 
-impl Cruise {
+impl RateController {
     /// `reserve` results are ready.
     pub(super) fn new(rate: f64, reserve: u64) -> Self {
         Self {
             rate,
             shortfall: None,
             pid: Pid::default(),
-            reserve: Fading::default(),
-            inlet: (full_reserve(rate) - reserve as f64).max(0.0),
-            outlet: 1.0,
+            reserve: MovingAverage::default(),
+            permit_fraction: (full_reserve(rate) - reserve as f64).max(0.0),
+            result_fraction: 1.0,
             span: None,
             short_spans: 0,
         }
     }
 
-    pub(super) fn step(&mut self, seconds: f64, stock: Stock) -> Orders {
-        Orders {
-            permits: self.admit(seconds, stock),
-            results: self.release(seconds, stock),
+    pub(super) fn step(&mut self, seconds: f64, jobs_now: JobCounts) -> Decision {
+        Decision {
+            permits: self.permits_due(seconds, jobs_now),
+            results: self.release(seconds, jobs_now),
         }
     }
 
-    fn admit(&mut self, seconds: f64, stock: Stock) -> u64 {
+    fn permits_due(&mut self, seconds: f64, jobs_now: JobCounts) -> u64 {
         let full = full_reserve(self.rate);
         let horizon = full / self.rate;
         let reserve = self
             .reserve
-            .add(stock.reserve as f64, seconds, horizon / 2.0);
+            .add(jobs_now.reserve as f64, seconds, horizon / 2.0);
         let error = (1.0 - reserve / full).max(-1.0);
         // By Little's law, this is how long a change takes to show. The longer, the gentler.
-        let delay = stock.in_flight as f64 / self.rate;
+        let delay = jobs_now.in_flight as f64 / self.rate;
         let response = 1.0 / (horizon + 2.0 * delay);
         // Permits that no device takes would only come back as a surge, so they do not pile up.
-        let room = (full.ceil() - stock.permits as f64).max(0.0);
+        let room = (full.ceil() - jobs_now.permits as f64).max(0.0);
         let is_saturated = error > 0.0 && (room < full / 4.0 || self.span.is_none());
         let gains = Gains {
             proportional: horizon * response,
@@ -96,21 +96,25 @@ impl Cruise {
         let trim = self
             .pid
             .step(error, seconds.min(horizon), gains, -1.0..=2.0);
-        self.inlet += self.rate * (1.0 + trim) * seconds;
-        let permits = self.inlet.floor();
-        self.inlet -= permits;
+        self.permit_fraction += self.rate * (1.0 + trim) * seconds;
+        let permits = self.permit_fraction.floor();
+        self.permit_fraction -= permits;
         permits.min(room) as u64
     }
 
-    fn release(&mut self, seconds: f64, stock: Stock) -> u64 {
+    fn release(&mut self, seconds: f64, jobs_now: JobCounts) -> u64 {
         let full = full_reserve(self.rate);
-        self.outlet += self.rate * seconds;
-        let due = (self.outlet as u64).min(stock.reserve);
+        self.result_fraction += self.rate * seconds;
+        let due = (self.result_fraction as u64).min(jobs_now.reserve);
         // Time that was lost is not made up for.
-        self.outlet = (self.outlet - due as f64).min(1.0);
-        let results = due.max(stock.reserve.saturating_sub((RESERVE_LIMIT * full) as u64));
+        self.result_fraction = (self.result_fraction - due as f64).min(1.0);
+        let results = due.max(
+            jobs_now
+                .reserve
+                .saturating_sub((RESERVE_LIMIT * full) as u64),
+        );
 
-        if stock.is_ending || (self.span.is_none() && results == 0) {
+        if jobs_now.is_ending || (self.span.is_none() && results == 0) {
             return results;
         }
         let (time, count) = self.span.get_or_insert_default();
@@ -139,20 +143,20 @@ mod tests {
 
     /// A device that starts late, takes jobs in pulses, and finishes each pulse at once.
     #[derive(Clone, Copy, Debug)]
-    struct Card {
+    struct SimulatedDevice {
         start_up: f64,
         pulse: f64,
         delay: f64,
         jitter: f64,
     }
 
-    const CPU: Card = Card {
+    const CPU: SimulatedDevice = SimulatedDevice {
         start_up: 0.0,
         pulse: 0.0,
         delay: 0.002,
         jitter: 0.5,
     };
-    const GPU: Card = Card {
+    const GPU: SimulatedDevice = SimulatedDevice {
         start_up: 0.6,
         pulse: 0.2,
         delay: 0.3,
@@ -161,39 +165,47 @@ mod tests {
 
     struct Tick {
         results: u64,
-        stock: Stock,
+        jobs_now: JobCounts,
         shortfall: Option<f64>,
     }
 
     /// `capacity` is in jobs per second, at a time.
-    fn drive(card: Card, rate: f64, seconds: f64, capacity: impl Fn(f64) -> f64) -> Vec<Tick> {
-        let (mut cruise, mut noise) = (Cruise::new(rate, 0), Noise::new(rate as u64));
-        let mut stock = Stock {
+    fn drive(
+        device: SimulatedDevice,
+        rate: f64,
+        seconds: f64,
+        capacity: impl Fn(f64) -> f64,
+    ) -> Vec<Tick> {
+        let (mut controller, mut noise) = (RateController::new(rate, 0), Noise::new(rate as u64));
+        let mut jobs_now = JobCounts {
             permits: 0,
             in_flight: 0,
             reserve: 0,
             is_ending: false,
         };
-        let (mut running, mut next_pulse, mut room) = (VecDeque::new(), card.start_up, 0.0);
+        let (mut running, mut next_pulse, mut room) = (VecDeque::new(), device.start_up, 0.0);
         let tick = |index| {
             let now = index as f64 * TICK;
-            let orders = cruise.step(TICK, stock);
-            stock.permits += orders.permits;
-            stock.reserve -= orders.results;
-            room = f64::min(room, 1.0 + capacity(now) * card.pulse) + capacity(now) * TICK;
+            let decision = controller.step(TICK, jobs_now);
+            jobs_now.permits += decision.permits;
+            jobs_now.reserve -= decision.results;
+            room = f64::min(room, 1.0 + capacity(now) * device.pulse) + capacity(now) * TICK;
             if now >= next_pulse {
-                let jobs = stock.permits.min(room as u64);
-                running.push_back((now + card.delay * noise.factor(card.jitter), jobs));
-                (stock.permits, stock.in_flight) = (stock.permits - jobs, stock.in_flight + jobs);
-                (next_pulse, room) = (now + card.pulse, room - jobs as f64);
+                let jobs = jobs_now.permits.min(room as u64);
+                running.push_back((now + device.delay * noise.factor(device.jitter), jobs));
+                (jobs_now.permits, jobs_now.in_flight) =
+                    (jobs_now.permits - jobs, jobs_now.in_flight + jobs);
+                (next_pulse, room) = (now + device.pulse, room - jobs as f64);
             }
-            while let Some((_, jobs)) = running.pop_front_if(|(end, _)| *end <= now) {
-                (stock.in_flight, stock.reserve) = (stock.in_flight - jobs, stock.reserve + jobs);
+            while let Some(&(_, jobs)) = running.front().filter(|(end, _)| *end <= now) {
+                running.pop_front();
+                (jobs_now.in_flight, jobs_now.reserve) =
+                    (jobs_now.in_flight - jobs, jobs_now.reserve + jobs);
             }
             Tick {
-                results: orders.results,
-                stock,
-                shortfall: cruise.shortfall,
+                results: decision.results,
+                jobs_now,
+                shortfall: controller.shortfall,
             }
         };
         (0..(seconds / TICK) as usize).map(tick).collect()
@@ -210,11 +222,11 @@ mod tests {
     #[test]
     fn every_second_after_the_second_is_within_five_percent() {
         // This one's first results take 2 s.
-        let slow = Card { delay: 1.1, ..GPU };
-        for (card, from) in [(CPU, 2.0), (GPU, 2.0), (slow, 3.0)] {
+        let slow = SimulatedDevice { delay: 1.1, ..GPU };
+        for (device, from) in [(CPU, 2.0), (GPU, 2.0), (slow, 3.0)] {
             for rate in [25.0, 1000.0, 800_000.0] {
                 for headroom in [1.3, 1000.0] {
-                    let ticks = drive(card, rate, 30.0, |_| headroom * rate);
+                    let ticks = drive(device, rate, 30.0, |_| headroom * rate);
                     assert_holds(&ticks, from, rate, 1.0);
                     assert!(ticks.iter().all(|tick| tick.shortfall.is_none()));
                 }
@@ -224,13 +236,13 @@ mod tests {
 
     #[test]
     fn rare_and_long_jobs_keep_the_rate_too() {
-        let long = Card {
+        let long = SimulatedDevice {
             delay: 10.0,
             jitter: 0.1,
             ..CPU
         };
-        for (card, rate) in [(CPU, 0.5), (long, 0.5), (long, 100.0)] {
-            let ticks = drive(card, rate, 400.0, |_| 1000.0);
+        for (device, rate) in [(CPU, 0.5), (long, 0.5), (long, 100.0)] {
+            let ticks = drive(device, rate, 400.0, |_| 1000.0);
             assert_holds(&ticks, 15.0, rate, 50.0);
             assert!(ticks.iter().all(|tick| tick.shortfall.is_none()));
         }
@@ -238,18 +250,18 @@ mod tests {
 
     #[test]
     fn the_devices_do_no_more_than_the_rate_needs() {
-        for card in [CPU, GPU] {
-            let ticks = drive(card, 1000.0, 60.0, |_| 1e9);
-            let ahead = ticks[1000..].iter().map(|tick| tick.stock.reserve);
+        for device in [CPU, GPU] {
+            let ticks = drive(device, 1000.0, 60.0, |_| 1e9);
+            let ahead = ticks[1000..].iter().map(|tick| tick.jobs_now.reserve);
             assert!(ahead.max() < Some(900));
         }
     }
 
     #[test]
     fn a_rate_out_of_reach_is_named_and_leaves_no_surge() {
-        for card in [CPU, GPU] {
+        for device in [CPU, GPU] {
             let capacity = |now| if now < 60.0 { 400.0 } else { 1e6 };
-            let ticks = drive(card, 1000.0, 80.0, capacity);
+            let ticks = drive(device, 1000.0, 80.0, capacity);
             for tick in &ticks[500..6000] {
                 assert!(
                     tick.shortfall
@@ -257,7 +269,7 @@ mod tests {
                 );
             }
             assert_holds(&ticks, 61.0, 1000.0, 1.0);
-            assert!(ticks.iter().all(|tick| tick.stock.reserve < 1500));
+            assert!(ticks.iter().all(|tick| tick.jobs_now.reserve < 1500));
             assert!(ticks[6400..].iter().all(|tick| tick.shortfall.is_none()));
         }
     }

@@ -1,16 +1,16 @@
 //! A set of contexts with windows of one size, and the jobs that have been queued for them.
 
-use super::card::{Buffer, Card, Result, Staging};
+use super::device::{Buffer, GpuDevice, Result, Staging};
 use super::kernel::Kernel;
+use super::parallel::Parallel;
 use super::reports::Report;
-use super::window::{Bounds, Part, Window};
+use super::window::{Bounds, GpuTask, Part, Window};
 use crate::abi;
-use crate::job::{Region, Task};
-use crate::wire::Wire;
+use crate::job::Region;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
-/// The entries in a pool's queue on the device.
+/// The jobs in an arena's queue on the device.
 pub(super) const QUEUE_CAPACITY: usize = 1 << 18;
 
 /// Inputs are uploaded in chunks of about this size. A chunk stays until its last job ends.
@@ -18,24 +18,18 @@ const CHUNK_BYTES: usize = 1 << 20;
 const CHUNK_JOBS: usize = 1 << 11;
 const CHUNKS_AT_ONCE: usize = 24;
 
-/// The start of a pool's memory holds the head of its queue.
+/// The start of an arena's memory holds the head of its queue.
 const HEAD_SIZE: usize = 256;
 const CONTEXT_SIZE: usize = abi::HAL_CONTEXT_SIZE as usize;
 const WARP: usize = abi::HAL_WARP_SIZE as usize;
 
-/// A job, and the least window that it is known to need.
-pub(super) struct Entry {
-    pub task: Task,
-    pub needs: Window,
-}
-
-pub(super) struct Pool {
+pub(super) struct Arena {
     pub kernel: Kernel,
     pub window: Window,
     pub context_count: usize,
     /// Whether it has had no launch since it was shaped.
     pub is_fresh: bool,
-    room: Room,
+    room: Capacity,
     /// The bytes of a context's memory, and whether all of that has moved up by the spare windows.
     window_size: usize,
     is_raised: bool,
@@ -45,7 +39,7 @@ pub(super) struct Pool {
     staging: Box<dyn Staging>,
     /// The chunks that still have a job, by their first tickets.
     chunks: BTreeMap<u64, Chunk>,
-    /// The jobs that have been queued and that have started since the pool was shaped.
+    /// The jobs that have been queued and that have started since the arena was shaped.
     pub queued: u64,
     pub started: u64,
     /// The jobs that have not been reported, and the size of their inputs.
@@ -53,51 +47,88 @@ pub(super) struct Pool {
     pub held_bytes: usize,
 }
 
-/// What a pool's memory has room for.
+/// What an arena's memory has room for.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Room {
+pub(super) struct Capacity {
     pub contexts: usize,
     /// Without these windows, it cannot be rearranged.
     pub spare: usize,
 }
 
 struct Chunk {
-    entries: Vec<Option<Entry>>,
+    jobs: Vec<Option<GpuTask>>,
     remaining: usize,
     inputs: Option<Buffer>,
 }
 
-impl Pool {
-    /// A pool without contexts.
-    pub(super) fn new(card: &dyn Card, kernel: Kernel) -> Result<Self> {
+/// The allocations of an arena, which outlast a batch. Nothing relies on what they hold.
+pub(super) struct ArenaMemory {
+    pub slab: Option<Buffer>,
+    queue: Buffer,
+    staging: Box<dyn Staging>,
+}
+
+impl ArenaMemory {
+    pub(super) fn new(device: &dyn GpuDevice) -> Result<Self> {
         Ok(Self {
+            slab: None,
+            queue: device.reserve(QUEUE_CAPACITY * size_of::<abi::hal_queued_job>())?,
+            staging: device.staging(),
+        })
+    }
+}
+
+impl Arena {
+    /// An arena without contexts.
+    pub(super) fn new(kernel: Kernel, memory: ArenaMemory) -> Self {
+        let ArenaMemory {
+            slab,
+            queue,
+            staging,
+        } = memory;
+        Self {
             kernel,
             window: Window::default(),
             context_count: 0,
             is_fresh: true,
-            room: Room::default(),
+            room: Capacity::default(),
             window_size: 0,
             is_raised: false,
-            slab: None,
-            queue: card.reserve(QUEUE_CAPACITY * size_of::<abi::hal_queued_job>())?,
-            staging: card.staging(),
+            slab,
+            queue,
+            staging,
             chunks: BTreeMap::new(),
             queued: 0,
             started: 0,
             held: 0,
             held_bytes: 0,
-        })
+        }
     }
 
-    /// Gives the pool as many free contexts as its room and the kernel hold. It must hold no job and
-    /// have no launch in flight.
+    /// Gives up the arena's allocations, for a later batch to use.
+    pub(super) fn into_memory(self) -> ArenaMemory {
+        let Self {
+            slab,
+            queue,
+            staging,
+            ..
+        } = self;
+        ArenaMemory {
+            slab,
+            queue,
+            staging,
+        }
+    }
+
+    /// Gives the arena as many free contexts as its room and the kernel hold. It must hold no job and
+    /// have no launch in pending.
     pub(super) fn shape(
         &mut self,
-        card: &dyn Card,
+        device: &dyn GpuDevice,
         kernel: &Kernel,
         bounds: &Bounds,
         window: Window,
-        room: Room,
+        room: Capacity,
     ) -> Result<()> {
         (self.context_count, self.queued, self.started) = (0, 0, 0);
         self.window_size = bounds.cost(window) - window[Part::Log] - CONTEXT_SIZE;
@@ -105,20 +136,20 @@ impl Pool {
         self.slab.take_if(|slab| slab.size < size);
         let slab = match &mut self.slab {
             Some(slab) => slab,
-            none => none.insert(card.reserve(size)?),
+            none => none.insert(device.reserve(size)?),
         };
-        card.zero(slab, 0..HEAD_SIZE + room.contexts * CONTEXT_SIZE)?;
+        device.zero(slab, 0..HEAD_SIZE + room.contexts * CONTEXT_SIZE)?;
         (self.kernel, self.window, self.room) = (*kernel, window, room);
         (self.is_fresh, self.is_raised) = (true, false);
-        self.grow(card)
+        self.grow(device)
     }
 
     /// Adds the free contexts that its kernel can run beside those that it has.
-    pub(super) fn grow(&mut self, card: &dyn Card) -> Result<()> {
+    pub(super) fn grow(&mut self, device: &dyn GpuDevice) -> Result<()> {
         let count = self.room.contexts.min(self.kernel.capacity.max(WARP));
         let added = self.window_offset(self.context_count)..self.window_offset(count);
         if let Some(slab) = self.slab.as_mut().filter(|_| !added.is_empty()) {
-            card.zero(slab, added)?;
+            device.zero(slab, added)?;
             self.context_count = count;
         }
         Ok(())
@@ -126,7 +157,7 @@ impl Pool {
 
     /// Moves the jobs, with their progress, into another kernel's layout. It takes effect between
     /// the launches so far and the next. The windows slide over by the spare ones, that many at a time.
-    pub(super) fn rearrange(&mut self, card: &dyn Card, kernel: &Kernel) -> Result<()> {
+    pub(super) fn rearrange(&mut self, device: &dyn GpuDevice, kernel: &Kernel) -> Result<()> {
         let from = self.address(self.window_offset(0));
         self.is_raised = !self.is_raised;
         let to = self.address(self.window_offset(0));
@@ -147,7 +178,7 @@ impl Pool {
             let count = self.room.spare.min(self.context_count - first);
             // SAFETY: Both places are in the slab, and as far apart as the copy is long at most.
             // The slab is only freed behind the stream.
-            unsafe { card.rearrange(order, count / WARP) }?;
+            unsafe { device.rearrange(order, count / WARP) }?;
         }
         self.kernel = *kernel;
         Ok(())
@@ -180,29 +211,29 @@ impl Pool {
         (running as f64 / self.context_count.max(1) as f64).min(1.0)
     }
 
-    /// Queues jobs on the device. Even if that fails the pool holds them, so none is lost.
+    /// Queues jobs on the device. Even if that fails the arena holds them, so none is lost.
     pub(super) fn enqueue(
         &mut self,
-        card: &dyn Card,
-        entries: impl IntoIterator<Item = Entry>,
+        device: &dyn GpuDevice,
+        parallel: &Parallel,
+        jobs: impl IntoIterator<Item = GpuTask>,
     ) -> Result<()> {
         let first_ticket = self.queued;
-        let mut entries = entries.into_iter().peekable();
-        while entries.peek().is_some() {
-            let first_size = entries.peek().map_or(1, |entry| entry.task.input.size);
-            let expected = entries.size_hint().0.min(CHUNK_BYTES / first_size + 1);
+        let mut jobs = jobs.into_iter().peekable();
+        while jobs.peek().is_some() {
+            let first_size = jobs.peek().map_or(1, |job| job.task.input.size);
+            let expected = jobs.size_hint().0.min(CHUNK_BYTES / first_size + 1);
             let (mut chunk, mut bytes) = (Vec::with_capacity(expected.min(CHUNK_JOBS)), 0);
-            while let Some(entry) =
-                entries.next_if(|_| bytes < CHUNK_BYTES && chunk.len() < CHUNK_JOBS)
+            while let Some(job) = jobs.next_if(|_| bytes < CHUNK_BYTES && chunk.len() < CHUNK_JOBS)
             {
-                bytes += entry.task.input.size;
-                chunk.push(Some(entry));
+                bytes += job.task.input.size;
+                chunk.push(Some(job));
             }
             let count = chunk.len();
             self.chunks.insert(
                 self.queued,
                 Chunk {
-                    entries: chunk,
+                    jobs: chunk,
                     remaining: count,
                     inputs: None,
                 },
@@ -218,17 +249,21 @@ impl Pool {
             let rooms = sizes.iter().flat_map(|&size| room.split_off_mut(..size));
             let parts: Vec<_> = some.iter().zip(rooms).collect();
             let packed = parts.into_par_iter();
-            let packed: Vec<_> = packed.map(|((_, chunk), room)| chunk.pack(room)).collect();
+            let packed: Vec<_> =
+                parallel.run(|| packed.map(|((_, chunk), room)| chunk.pack(room)).collect());
             let mut records = Vec::new();
-            for ((_, chunk), buffer) in some.iter_mut().zip(card.upload_inputs(&packed)?) {
+            for ((_, chunk), buffer) in some.iter_mut().zip(device.upload_inputs(&packed)?) {
                 let mut input = chunk.inputs.insert(buffer).address;
                 for region in chunk.regions() {
                     let input_size = region.size as u64;
-                    records.extend(abi::hal_queued_job { input, input_size }.as_bytes());
+                    records.extend(bytemuck::bytes_of(&abi::hal_queued_job {
+                        input,
+                        input_size,
+                    }));
                     input += 8 * region.words.len() as u64;
                 }
             }
-            write_to_queue(card, &mut self.queue, *some[0].0, &records)?;
+            write_to_queue(device, &mut self.queue, *some[0].0, &records)?;
         }
         Ok(())
     }
@@ -237,12 +272,13 @@ impl Pool {
     /// The reports are in the order of their tickets, and so is what this returns.
     pub(super) fn release<'a, Taken: Default + Send>(
         &mut self,
+        parallel: &Parallel,
         mut reports: &[Report<'a>],
-        take: impl Fn(&mut Taken, Entry, Report<'a>) + Sync,
+        take: impl Fn(&mut Taken, GpuTask, Report<'a>) + Sync,
     ) -> Vec<Taken> {
         self.held -= reports.len();
         let shares = self.chunks.iter_mut().filter_map(|(&first, chunk)| {
-            let end = first + chunk.entries.len() as u64;
+            let end = first + chunk.jobs.len() as u64;
             let count = reports.partition_point(|report| report.header.ticket < end);
             let share = reports.split_off(..count).filter(|_| count > 0)?;
             Some((first, chunk, share))
@@ -251,36 +287,37 @@ impl Pool {
         let release = |(first, chunk, share): (u64, &mut Chunk, &[Report<'a>])| {
             let (mut taken, mut bytes) = (Taken::default(), 0);
             for &report in share {
-                let entry = chunk.entries[(report.header.ticket - first) as usize].take();
-                let entry = entry.expect("a device reports each ticket once");
-                bytes += entry.task.input.size;
-                take(&mut taken, entry, report);
+                let job = chunk.jobs[(report.header.ticket - first) as usize].take();
+                let job = job.expect("a device reports each ticket once");
+                bytes += job.task.input.size;
+                take(&mut taken, job, report);
             }
             chunk.remaining -= share.len();
             if chunk.remaining == 0 {
-                chunk.entries = Vec::new();
+                chunk.jobs = Vec::new();
             }
             (taken, bytes)
         };
-        let (taken, bytes): (_, Vec<_>) = shares.into_par_iter().map(release).unzip();
+        let (taken, bytes): (_, Vec<_>) =
+            parallel.run(|| shares.into_par_iter().map(release).unzip());
         self.held_bytes -= bytes.iter().sum::<usize>();
         self.chunks.retain(|_, chunk| chunk.remaining > 0);
         taken
     }
 
-    /// Takes back every job, started or not. The pool must be shaped before it is used again.
-    pub(super) fn release_all(&mut self) -> Vec<Entry> {
+    /// Takes back every job, started or not. The arena must be shaped before it is used again.
+    pub(super) fn release_all(&mut self) -> Vec<GpuTask> {
         (self.held, self.held_bytes, self.context_count) = (0, 0, 0);
         let chunks = std::mem::take(&mut self.chunks).into_values();
-        chunks.flat_map(|chunk| chunk.entries).flatten().collect()
+        chunks.flat_map(|chunk| chunk.jobs).flatten().collect()
     }
 
-    /// The parameters that concern the pool, for each of so many shifts. Their blocks are as large
+    /// The parameters that concern the arena, for each of so many groups. Their blocks are as large
     /// as `resident` contexts allow.
     pub(super) fn parameters(
         &self,
         bounds: &Bounds,
-        shifts: usize,
+        groups: usize,
         resident: usize,
     ) -> impl Iterator<Item = abi::hal_launch> {
         let (count, log_size) = (self.context_count, self.window[Part::Log]);
@@ -290,9 +327,9 @@ impl Pool {
         let stacks = self.window[Part::Control] + self.window[Part::Stack];
         let below_top = (stacks + bounds.frame_reach) * shape.interleaving as usize;
         let share = count
-            .div_ceil(shifts)
+            .div_ceil(groups)
             .next_multiple_of(shape.contexts as usize);
-        let shift = move |first| abi::hal_launch {
+        let group = move |first| abi::hal_launch {
             shape,
             queue_head: self.address(0),
             contexts: self.address(HEAD_SIZE + first * CONTEXT_SIZE),
@@ -311,13 +348,13 @@ impl Pool {
             data_size: (bounds.static_size + self.window[Part::Heap]) as i32,
             ..Default::default()
         };
-        (0..count).step_by(share).map(shift)
+        (0..count).step_by(share).map(group)
     }
 }
 
 impl Chunk {
     fn regions(&self) -> impl Iterator<Item = &Region> {
-        self.entries.iter().flatten().map(|entry| &entry.task.input)
+        self.jobs.iter().flatten().map(|job| &job.task.input)
     }
 
     fn word_count(&self) -> usize {
@@ -336,12 +373,17 @@ impl Chunk {
 }
 
 /// Queues jobs from this ticket on.
-fn write_to_queue(card: &dyn Card, queue: &mut Buffer, ticket: u64, records: &[u8]) -> Result<()> {
+fn write_to_queue(
+    device: &dyn GpuDevice,
+    queue: &mut Buffer,
+    ticket: u64,
+    records: &[u8],
+) -> Result<()> {
     let start = ticket as usize % QUEUE_CAPACITY * size_of::<abi::hal_queued_job>();
     let (before_end, wrapped) = records.split_at(records.len().min(queue.size - start));
-    card.write(queue, start, before_end)?;
+    device.write(queue, start, before_end)?;
     if !wrapped.is_empty() {
-        card.write(queue, 0, wrapped)?;
+        device.write(queue, 0, wrapped)?;
     }
     Ok(())
 }

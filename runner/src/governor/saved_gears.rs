@@ -1,4 +1,4 @@
-//! Remembers the gears that suited a program on a kind of card, in a small text file.
+//! Remembers the gears that suited a program on a kind of device, in a small text file.
 //!
 //! It only saves time, so a file that is missing, damaged or of another format counts as empty, and
 //! one that cannot be written is left.
@@ -18,8 +18,8 @@ pub(crate) struct Remembered {
     pub needs: Option<[usize; 4]>,
 }
 
-pub(crate) fn file(folder: &Path, fingerprint: &str, card: &str) -> PathBuf {
-    let name = format!("{fingerprint}-{card}");
+pub(crate) fn file(folder: &Path, fingerprint: &str, device: &str) -> PathBuf {
+    let name = format!("{fingerprint}-{device}");
     folder.join(name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "-"))
 }
 

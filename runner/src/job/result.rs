@@ -1,10 +1,17 @@
 //! What a job leaves behind, and how that is put together from its output log.
 
-use crate::job::{Region, Task, normalised};
-use crate::{Heap, Job, abi, files};
+use super::heap::Heap;
+use super::input::Job;
+use super::journal;
+use super::region::{Region, normalised};
+use super::task::Task;
+use crate::abi;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
+
+/// A result, with its job's place in the batch, counted from 0.
+pub type Finished = (u64, Box<JobResult>);
 
 /// The result of one job. Only `device` can differ between two runs of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,10 +42,8 @@ pub struct JobResult {
     /// For a job that did not exit, its innermost frames outside the libc, innermost first.
     pub backtrace: Vec<Frame>,
     /// For a job of a batch that ran out of fuel, lines of the loop that it was in.
-    #[doc(hidden)]
     pub loop_frames: Vec<Frame>,
     /// It is there if the settings keep heaps and the CPU ran the job.
-    #[doc(hidden)]
     pub heap: Option<Box<Heap>>,
 }
 
@@ -157,7 +162,7 @@ impl JobResult {
         let original = |name: &[u8]| task.original_file(shared, name).map(<[u8]>::to_vec);
         let files = match output.journal.is_empty() {
             true => BTreeMap::new(),
-            false => files::written_files(&output.journal, &original, output.limit),
+            false => journal::written_files(&output.journal, &original, output.limit),
         };
         let names = output
             .unsupported

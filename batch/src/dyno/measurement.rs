@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use haliotis_runner::governor::{Dashboard, Gear, GpuReading, Odometer};
+use haliotis_runner::governor::{Counters, Dashboard, Gear, GpuReading};
 use haliotis_runner::{Error, Job, Next, Program, Settings};
 use serde::{Serialize, Serializer};
 
@@ -22,7 +22,7 @@ pub(super) struct Bench<'a> {
 
 /// A row of the table.
 #[derive(Clone, Serialize)]
-pub(super) struct Pull {
+pub(super) struct Measurement {
     pub device: String,
     #[serde(serialize_with = "as_text")]
     pub gear: Option<Gear>,
@@ -42,7 +42,7 @@ pub(super) struct Pull {
 
 impl Bench<'_> {
     /// There is no measurement if it is interrupted.
-    pub(super) fn pull(&self, settings: &Settings) -> Result<Option<Pull>, Error> {
+    pub(super) fn measure(&self, settings: &Settings) -> Result<Option<Measurement>, Error> {
         if settings.interrupt.load(Ordering::Relaxed) {
             return Ok(None);
         }
@@ -53,11 +53,11 @@ impl Bench<'_> {
             let jobs = jobs.clone();
             (first..first + GROUP_SIZE).map(move |index| jobs[index % jobs.len()].clone())
         });
-        let (mut stretch, opened) = (Stretch::new(self.time.as_secs_f64()), dashboard.odometer());
-        let (mut totals, mut start, mut pull) = (Totals::default(), opened.clone(), None);
+        let (mut stretch, opened) = (Stretch::new(self.time.as_secs_f64()), dashboard.counters());
+        let (mut totals, mut start, mut measurement) = (Totals::default(), opened.clone(), None);
         self.program.run_groups(&settings, groups, |results| {
-            if !results.is_empty() && pull.is_none() {
-                let now = dashboard.odometer();
+            if !results.is_empty() && measurement.is_none() {
+                let now = dashboard.counters();
                 let fuel: u64 = results.iter().map(|(_, result)| result.fuel).sum();
                 totals.seconds = now.seconds_since(&opened);
                 totals.jobs = now.jobs;
@@ -65,18 +65,20 @@ impl Bench<'_> {
                 totals.fuel_of_results += fuel as f64;
                 match stretch.note(totals) {
                     Some(Edge::Start) => start = now,
-                    Some(Edge::End) => pull = Some(Pull::between(&start, &now, &settings)),
+                    Some(Edge::End) => {
+                        measurement = Some(Measurement::between(&start, &now, &settings))
+                    }
                     None => {}
                 }
             }
-            Ok(pull.as_ref().map_or(Next::Continue, |_| Next::Stop))
+            Ok(measurement.as_ref().map_or(Next::Continue, |_| Next::Stop))
         })?;
-        Ok(pull)
+        Ok(measurement)
     }
 }
 
-impl Pull {
-    fn between(start: &Odometer, end: &Odometer, settings: &Settings) -> Self {
+impl Measurement {
+    fn between(start: &Counters, end: &Counters, settings: &Settings) -> Self {
         let reading = end.since(start);
         let count = reading.gpus.len() as f64;
         let sum = |value: fn(&GpuReading) -> Option<f64>| {

@@ -1,14 +1,14 @@
-//! The gearbox on simulated cards.
+//! The tuner on simulated devices.
 
 use super::*;
 use crate::governor::Noise;
 
 const SLICE: f64 = 0.05;
-const ROOM: Room = Room {
+const CONDITIONS: Conditions = Conditions {
     is_loaded: true,
     may_restart: true,
-    most_shifts: 4,
-    snug_window: Some(96 << 10),
+    most_groups: 4,
+    small_window: Some(96 << 10),
 };
 
 /// How fast some jobs run in each gear.
@@ -17,10 +17,10 @@ struct Jobs {
     lockstep: f64,
     pool: f64,
     lanes: f64,
-    /// The factors for one, two and four shifts, for half the lanes, and for a snug window.
-    shifts: [f64; 3],
+    /// The factors for one, two and four groups, for half the lanes, and for a tight window.
+    groups: [f64; 3],
     half_lanes: f64,
-    snug: f64,
+    tight: f64,
     /// The seconds that a job takes at a speed of 1.
     length: f64,
     /// Whether the launch is the first after the engine has started all jobs again.
@@ -31,9 +31,9 @@ const SWEEP: Jobs = Jobs {
     lockstep: 3.0,
     pool: 0.8,
     lanes: 25.0,
-    shifts: [1.0, 0.8, 0.5],
+    groups: [1.0, 0.8, 0.5],
     half_lanes: 0.55,
-    snug: 1.0,
+    tight: 1.0,
     length: 1.5,
     is_fresh: false,
 };
@@ -51,7 +51,7 @@ const SCATTERED: Jobs = Jobs {
     ..MIXED
 };
 const CRAMPED: Jobs = Jobs {
-    shifts: [1.0, 1.25, 0.9],
+    groups: [1.0, 1.25, 0.9],
     ..SWEEP
 };
 
@@ -61,27 +61,27 @@ impl Jobs {
         let is_pool = gear.scheduler == Scheduler::Pool;
         pick(is_pool, self.pool)
             * pick(!is_pool, self.lockstep)
-            * self.shifts[gear.shifts.ilog2() as usize]
+            * self.groups[gear.groups.ilog2() as usize]
             * pick(gear.lanes < WARP, self.half_lanes)
-            * pick(gear.window < Gear::ROOMY, self.snug)
+            * pick(gear.window < Gear::DEFAULT_WINDOW, self.tight)
     }
 
     fn best(self) -> f64 {
-        let shifts = self.shifts.into_iter().fold(0.0, f64::max);
-        self.lockstep.max(self.pool) * shifts * self.half_lanes.max(1.0) * self.snug.max(1.0)
+        let groups = self.groups.into_iter().fold(0.0, f64::max);
+        self.lockstep.max(self.pool) * groups * self.half_lanes.max(1.0) * self.tight.max(1.0)
     }
 }
 
 /// The work that gets done, as a share of the best gear's. One launch is always queued behind
 /// another, a new layout takes time, and a restart loses what the running jobs have done.
-fn drive(gearbox: &mut Gearbox, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs) -> f64 {
+fn drive(tuner: &mut Tuner, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs) -> f64 {
     let mut noise = Noise::new(seed);
     let (mut now, mut useful, mut since_restart) = (0.0, 0.0, 0.0);
-    let (mut running, mut has_grown) = (gearbox.choose(ROOM), false);
+    let (mut running, mut has_grown) = (tuner.choose(CONDITIONS), false);
     while now < seconds {
-        let (queued, jobs) = (gearbox.choose(ROOM), jobs(now));
+        let (queued, jobs) = (tuner.choose(CONDITIONS), jobs(now));
         let speed = jobs.speed(running);
-        let stint = Stint {
+        let sample = Sample {
             gear: running,
             seconds: SLICE,
             fuel: SLICE * speed * noise.factor(0.05),
@@ -90,7 +90,7 @@ fn drive(gearbox: &mut Gearbox, seconds: f64, seed: u64, jobs: impl Fn(f64) -> J
             job_fuel: jobs.length,
             is_fresh: jobs.is_fresh,
         };
-        gearbox.note(stint, true);
+        tuner.note(sample, true);
         now += SLICE;
         useful += SLICE * speed / jobs.best();
         since_restart += SLICE * speed;
@@ -99,14 +99,14 @@ fn drive(gearbox: &mut Gearbox, seconds: f64, seed: u64, jobs: impl Fn(f64) -> J
             useful -= f64::min(std::mem::take(&mut since_restart), jobs.length / 2.0) / jobs.best();
         }
         now += if is_other { 0.05 } else { 0.0 };
-        has_grown = [queued, gearbox.gear()].map(Gear::scheduler) == [Scheduler::Pool; 2];
+        has_grown = [queued, tuner.gear()].map(Gear::scheduler) == [Scheduler::Pool; 2];
         running = queued;
     }
     useful / now
 }
 
-fn fresh() -> Gearbox {
-    Gearbox::free(Choices::default())
+fn fresh() -> Tuner {
+    Tuner::free(Choices::default())
 }
 
 #[test]
@@ -133,13 +133,13 @@ fn trials_cost_a_long_run_under_two_percent() {
 fn it_finds_lanes_and_windows_too() {
     let jobs = Jobs {
         half_lanes: 1.2,
-        snug: 1.3,
+        tight: 1.3,
         ..CRAMPED
     };
-    let mut gearbox = fresh();
-    drive(&mut gearbox, 600.0, 1, |_| jobs);
+    let mut tuner = fresh();
+    drive(&mut tuner, 600.0, 1, |_| jobs);
     assert_eq!(
-        gearbox.gear().to_string(),
+        tuner.gear().to_string(),
         "lockstep,contexts=50%,lanes=16,window=96K"
     );
 }
@@ -161,12 +161,12 @@ fn it_leaves_the_pool_within_three_turnovers_of_a_sweep_beginning() {
     });
     for sweep in sweeps {
         for seed in 0..20 {
-            let (mut gearbox, change) = (fresh(), 3.0 + 0.05 * seed as f64);
+            let (mut tuner, change) = (fresh(), 3.0 + 0.05 * seed as f64);
             let end = change + 3.0 * sweep.length / sweep.pool;
-            drive(&mut gearbox, end, seed, |now| {
+            drive(&mut tuner, end, seed, |now| {
                 if now < change { MIXED } else { sweep }
             });
-            assert_eq!(gearbox.gear().scheduler, Scheduler::Lockstep, "{sweep:?}");
+            assert_eq!(tuner.gear().scheduler, Scheduler::Lockstep, "{sweep:?}");
         }
     }
 }
@@ -202,9 +202,9 @@ fn with_burst(jobs: Jobs, launch: u32, is_fresh: bool) -> impl Fn(f64) -> Jobs {
 fn a_restart_decides_no_trial() {
     for (jobs, best) in [(MIXED, "pool"), (SCATTERED, "lockstep")] {
         for launch in 0..12 {
-            let mut gearbox = fresh();
-            drive(&mut gearbox, 0.9, 1, with_burst(jobs, launch, true));
-            assert_eq!(gearbox.gear().to_string(), best, "in launch {launch}");
+            let mut tuner = fresh();
+            drive(&mut tuner, 0.9, 1, with_burst(jobs, launch, true));
+            assert_eq!(tuner.gear().to_string(), best, "in launch {launch}");
         }
     }
 }
@@ -212,31 +212,31 @@ fn a_restart_decides_no_trial() {
 #[test]
 fn a_pool_that_lost_to_a_burst_soon_gets_another_trial() {
     for launch in 0..12 {
-        let mut gearbox = fresh();
-        drive(&mut gearbox, 1.5, 1, with_burst(MIXED, launch, false));
-        let scheduler = gearbox.gear().scheduler;
+        let mut tuner = fresh();
+        drive(&mut tuner, 1.5, 1, with_burst(MIXED, launch, false));
+        let scheduler = tuner.gear().scheduler;
         assert_eq!(scheduler, Scheduler::Pool, "in launch {launch}");
     }
 }
 
 #[test]
 fn a_change_of_pace_is_not_taken_for_a_gain() {
-    let mut gearbox = fresh();
+    let mut tuner = fresh();
     let rising = |now: f64| Jobs {
         lockstep: 1.3_f64.powf(now / SLICE),
-        shifts: [1.0, 0.9, 0.9],
+        groups: [1.0, 0.9, 0.9],
         ..SWEEP
     };
-    drive(&mut gearbox, 5.0, 1, rising);
-    assert!(gearbox.trials > 0 && gearbox.shifts == 0);
+    drive(&mut tuner, 5.0, 1, rising);
+    assert!(tuner.trials > 0 && tuner.gear_changes == 0);
 }
 
 #[test]
 fn a_brief_scattering_of_a_sweep_does_not_leave_lockstep() {
-    let mut gearbox = fresh();
+    let mut tuner = fresh();
     let printing = |now: f64| if now % 1.2 > 1.05 { MIXED } else { SWEEP };
-    drive(&mut gearbox, 20.0, 1, printing);
-    assert_eq!(gearbox.choices().0[1], None);
+    drive(&mut tuner, 20.0, 1, printing);
+    assert_eq!(tuner.choices().0[1], None);
 }
 
 #[test]
@@ -244,7 +244,7 @@ fn what_is_remembered_helps_the_same_batch_and_does_not_hurt_another() {
     for jobs in [MIXED, SCATTERED, CRAMPED] {
         let mut first = fresh();
         let share = drive(&mut first, 3.0, 1, |_| jobs);
-        let again = |jobs| drive(&mut Gearbox::free(first.choices()), 3.0, 1, |_| jobs);
+        let again = |jobs| drive(&mut Tuner::free(first.choices()), 3.0, 1, |_| jobs);
         assert!(again(jobs) >= share - 0.005, "{jobs:?}");
         assert!(again(SWEEP) > 0.95, "{jobs:?}");
     }
@@ -252,10 +252,10 @@ fn what_is_remembered_helps_the_same_batch_and_does_not_hurt_another() {
 
 #[test]
 fn what_is_fixed_stays() {
-    let mut named = Gearbox::within(Scheduler::Lockstep);
+    let mut named = Tuner::within(Scheduler::Lockstep);
     drive(&mut named, 300.0, 1, |_| MIXED);
     assert_eq!(named.gear().scheduler, Scheduler::Lockstep);
-    let mut fixed = Gearbox::fixed(Gear::of(Scheduler::Single));
+    let mut fixed = Tuner::fixed(Gear::of(Scheduler::Single));
     drive(&mut fixed, 300.0, 1, |_| CRAMPED);
     assert_eq!(fixed.trials, 0);
 }

@@ -1,11 +1,11 @@
 //! The trial of one gear: how long it lasts, and whether it has won.
 
-use super::Stint;
+use super::Sample;
 use crate::governor::Gear;
 
 /// A trial must be faster by this factor. One that is dear to undo must be by more.
 const MARGIN: f64 = 1.04;
-const DEAR_MARGIN: f64 = 1.08;
+const COSTLY_MARGIN: f64 = 1.08;
 /// Jobs start alike, which flatters a restart, so one that is this slow need not be waited for.
 const HOPELESS: f64 = 0.75;
 
@@ -20,7 +20,7 @@ pub(super) enum Price {
     Restart,
 }
 
-/// The sums of some stints.
+/// The sums of some samples.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Totals {
     pub seconds: f64,
@@ -41,11 +41,11 @@ pub(super) struct Trial {
 }
 
 impl Totals {
-    pub(super) fn add(&mut self, stint: Stint) {
-        self.seconds += stint.seconds;
-        self.turnover += stint.turnover;
-        self.fuel += stint.fuel;
-        self.job_fuel += stint.job_fuel * stint.turnover;
+    pub(super) fn add(&mut self, sample: Sample) {
+        self.seconds += sample.seconds;
+        self.turnover += sample.turnover;
+        self.fuel += sample.fuel;
+        self.job_fuel += sample.job_fuel * sample.turnover;
     }
 
     pub(super) fn speed(self) -> f64 {
@@ -80,16 +80,16 @@ impl Trial {
     }
 
     /// Returns whether the trial has won, once that is decided.
-    pub(super) fn note(&mut self, stint: Stint, is_loaded: bool) -> Option<bool> {
-        let speed = stint.fuel / stint.seconds;
-        if !is_loaded && (self.price == Price::Launch || stint.gear != self.gear) {
+    pub(super) fn note(&mut self, sample: Sample, is_loaded: bool) -> Option<bool> {
+        let speed = sample.fuel / sample.seconds;
+        if !is_loaded && (self.price == Price::Launch || sample.gear != self.gear) {
             return Some(false);
         }
-        if stint.is_fresh && self.price == Price::Launch {
+        if sample.is_fresh && self.price == Price::Launch {
             return Some(false);
         }
-        if stint.gear != self.gear && self.seen == 0 {
-            if self.price != Price::Restart && !stint.is_fresh {
+        if sample.gear != self.gear && self.seen == 0 {
+            if self.price != Price::Restart && !sample.is_fresh {
                 self.before = speed;
             }
             // One launch was ahead of the trial, at most. More mean that the gear was not to be had.
@@ -102,10 +102,10 @@ impl Trial {
                 return Some(self.speed() > MARGIN * self.before.max(speed));
             }
             // The pool's first launch picks the easiest points.
-            Price::Rearrangement if self.seen == 1 || stint.is_fresh => return None,
-            _ => self.totals.add(stint),
+            Price::Rearrangement if self.seen == 1 || sample.is_fresh => return None,
+            _ => self.totals.add(sample),
         }
-        let has_won = self.speed() > DEAR_MARGIN * self.before;
+        let has_won = self.speed() > COSTLY_MARGIN * self.before;
         let is_decided = match self.price {
             Price::Launch => false,
             Price::Rearrangement => self.seen >= 3,

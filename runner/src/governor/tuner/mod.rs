@@ -8,7 +8,7 @@
 mod tests;
 mod trial;
 
-use super::{Fading, Gear};
+use super::{Gear, MovingAverage};
 use crate::{Scheduler, abi};
 use std::ops::Range;
 use trial::{Price, Totals, Trial};
@@ -18,9 +18,9 @@ const WARP: u32 = abi::HAL_WARP_SIZE;
 /// The shares of the time that the trials of one move may lose: without a reason, when the other
 /// gear was once faster than this one is, and when the jobs have changed. The last is halved each
 /// time that it was in vain.
-const CURIOSITY: f64 = 0.003;
-const DOUBT: f64 = 0.03;
-const EAGERNESS: f64 = 0.5;
+const ROUTINE_SHARE: f64 = 0.003;
+const RETRY_SHARE: f64 = 0.03;
+const CHANGED_SHARE: f64 = 0.5;
 /// A trial of one launch comes again after this many seconds at first, and then twice as many.
 const FIRST_PAUSE: f64 = 0.4;
 
@@ -36,7 +36,7 @@ const UNCHANGED: [Range<f64>; 2] = [0.625..1.3, 0.5..2.0];
 
 /// What one launch did.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stint {
+pub(crate) struct Sample {
     pub gear: Gear,
     pub seconds: f64,
     pub fuel: f64,
@@ -48,16 +48,16 @@ pub(crate) struct Stint {
     pub is_fresh: bool,
 }
 
-/// What the batch and the card allow just now.
+/// What the batch and the device allow just now.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Room {
+pub(crate) struct Conditions {
     /// Whether most contexts have a job. Otherwise launches say nothing about gears.
     pub is_loaded: bool,
     /// Whether so many jobs are to come that the running ones could start again.
     pub may_restart: bool,
-    pub most_shifts: usize,
+    pub most_groups: usize,
     /// A much smaller window that would hold the jobs so far.
-    pub snug_window: Option<usize>,
+    pub small_window: Option<usize>,
 }
 
 /// The best gears for jobs that are like each other, and for those that are not.
@@ -82,11 +82,11 @@ struct Attempt {
     /// The speed that it led to. It is forgotten when the jobs change.
     speed: Option<f64>,
     /// When a trial that had changed jobs for its reason last lost, and the share left for such.
-    disappointed_at: f64,
-    eagerness: f64,
+    lost_after_change_at: f64,
+    changed_share: f64,
 }
 
-pub(crate) struct Gearbox {
+pub(crate) struct Tuner {
     gear: Gear,
     moves: &'static [Move],
     choices: Choices,
@@ -96,14 +96,14 @@ pub(crate) struct Gearbox {
     clock: f64,
     /// The launches in this gear since the last trial, and their speed of late.
     steady: u32,
-    recent: Fading,
-    poor: Fading,
+    recent: MovingAverage,
+    poor: MovingAverage,
     jobs_are_unlike: bool,
     epoch: Totals,
     /// The first and the last whole epoch since the gear or the jobs changed.
     epochs: Option<[Totals; 2]>,
     pub trials: u64,
-    pub shifts: u64,
+    pub gear_changes: u64,
 }
 
 impl Move {
@@ -124,7 +124,7 @@ impl Move {
     }
 
     /// Where the move leads from a gear, if it can be made.
-    fn make(self, mut gear: Gear, room: Room) -> Option<(Gear, Price)> {
+    fn make(self, mut gear: Gear, conditions: Conditions) -> Option<(Gear, Price)> {
         let mut price = Price::Launch;
         match self {
             Self::Scheduler => {
@@ -133,35 +133,35 @@ impl Move {
                     Scheduler::Pool => (Scheduler::Lockstep, Price::Restart),
                     _ => (Scheduler::Pool, Price::Rearrangement),
                 };
-                (gear.shifts, gear.lanes) = (1, WARP);
+                (gear.groups, gear.lanes) = (1, WARP);
             }
-            Self::FewerContexts if 2 * gear.shifts <= room.most_shifts => gear.shifts *= 2,
-            Self::MoreContexts if gear.shifts > 1 => gear.shifts /= 2,
+            Self::FewerContexts if 2 * gear.groups <= conditions.most_groups => gear.groups *= 2,
+            Self::MoreContexts if gear.groups > 1 => gear.groups /= 2,
             Self::Lanes if gear.scheduler != Scheduler::Pool => {
                 gear.lanes = WARP + WARP / 2 - gear.lanes;
             }
             Self::Window => {
                 price = Price::Restart;
                 gear.window = match gear.window {
-                    Gear::ROOMY => room.snug_window?,
-                    _ => Gear::ROOMY,
+                    Gear::DEFAULT_WINDOW => conditions.small_window?,
+                    _ => Gear::DEFAULT_WINDOW,
                 };
             }
             _ => return None,
         }
-        (price != Price::Restart || room.may_restart).then_some((gear, price))
+        (price != Price::Restart || conditions.may_restart).then_some((gear, price))
     }
 }
 
-impl Gearbox {
+impl Tuner {
     /// Stays in one gear.
     pub(crate) fn fixed(gear: Gear) -> Self {
         let untried = Attempt {
             at: None,
             losses: 0,
             speed: None,
-            disappointed_at: 0.0,
-            eagerness: EAGERNESS,
+            lost_after_change_at: 0.0,
+            changed_share: CHANGED_SHARE,
         };
         Self {
             gear,
@@ -171,13 +171,13 @@ impl Gearbox {
             trial: None,
             clock: 0.0,
             steady: 0,
-            recent: Fading::default(),
-            poor: Fading::default(),
+            recent: MovingAverage::default(),
+            poor: MovingAverage::default(),
             jobs_are_unlike: false,
             epoch: Totals::default(),
             epochs: None,
             trials: 0,
-            shifts: 0,
+            gear_changes: 0,
         }
     }
 
@@ -195,7 +195,7 @@ impl Gearbox {
         let alike = choices.0[0].filter(|gear| gear.scheduler == Scheduler::Lockstep);
         let window = choices.0.iter().flatten().map(|gear| gear.window).max();
         let gear = Gear {
-            window: window.unwrap_or(Gear::ROOMY),
+            window: window.unwrap_or(Gear::DEFAULT_WINDOW),
             ..alike.unwrap_or(Gear::of(Scheduler::Lockstep))
         };
         Self {
@@ -219,43 +219,48 @@ impl Gearbox {
         self.moves.contains(&Move::Scheduler)
     }
 
-    /// The gear of the next launch. Another may be running, whose stint is yet to come.
-    pub(crate) fn choose(&mut self, room: Room) -> Gear {
-        if self.trial.is_none() && room.is_loaded && self.steady >= 2 {
+    /// The gear of the next launch. Another may be running, whose sample is yet to come.
+    pub(crate) fn choose(&mut self, conditions: Conditions) -> Gear {
+        if self.trial.is_none() && conditions.is_loaded && self.steady >= 2 {
             self.follow_lanes();
-            self.trial = self.moves.iter().find_map(|&step| self.propose(step, room));
+            self.trial = self
+                .moves
+                .iter()
+                .find_map(|&step| self.propose(step, conditions));
             self.trials += u64::from(self.trial.is_some());
         }
         let gear = self.trial.as_mut().and_then(|(_, trial)| trial.next_gear());
         let gear = gear.unwrap_or(self.gear);
         Gear {
-            shifts: gear.shifts.min(room.most_shifts),
+            groups: gear.groups.min(conditions.most_groups),
             ..gear
         }
     }
 
     /// Takes each launch in order.
-    pub(crate) fn note(&mut self, stint: Stint, is_loaded: bool) {
-        self.clock += stint.seconds;
-        if is_loaded && stint.gear.scheduler == Scheduler::Lockstep {
-            let is_poor = stint.lanes * f64::from(WARP / stint.gear.lanes) < POOR_LANES;
-            self.poor.add(is_poor.into(), stint.seconds, LANES_MEMORY);
+    pub(crate) fn note(&mut self, sample: Sample, is_loaded: bool) {
+        self.clock += sample.seconds;
+        if is_loaded && sample.gear.scheduler == Scheduler::Lockstep {
+            let is_poor = sample.lanes * f64::from(WARP / sample.gear.lanes) < POOR_LANES;
+            self.poor.add(is_poor.into(), sample.seconds, LANES_MEMORY);
         }
         if let Some((step, trial)) = &mut self.trial {
-            if let Some(has_won) = trial.note(stint, is_loaded) {
+            if let Some(has_won) = trial.note(sample, is_loaded) {
                 let (step, trial) = (*step, *trial);
                 self.conclude(step, trial, has_won);
             }
-        } else if is_loaded && stint.gear.scheduler == self.gear.scheduler {
-            self.steady = if stint.is_fresh { 1 } else { self.steady + 1 };
+        } else if is_loaded && sample.gear.scheduler == self.gear.scheduler {
+            self.steady = if sample.is_fresh { 1 } else { self.steady + 1 };
             self.recent
-                .add(stint.fuel / stint.seconds, stint.seconds, stint.seconds);
-            self.extend_epoch(stint);
+                .add(sample.fuel / sample.seconds, sample.seconds, sample.seconds);
+            self.extend_epoch(sample);
         }
     }
 
-    fn propose(&self, step: Move, room: Room) -> Option<(Move, Trial)> {
-        let (gear, price) = step.make(self.gear, room).filter(|_| self.steady > 0)?;
+    fn propose(&self, step: Move, conditions: Conditions) -> Option<(Move, Trial)> {
+        let (gear, price) = step
+            .make(self.gear, conditions)
+            .filter(|_| self.steady > 0)?;
         let (speed, cost) = match price {
             Price::Launch => (self.recent.mean(), 0.02),
             Price::Rearrangement => (self.recent.mean(), 0.2),
@@ -270,13 +275,13 @@ impl Gearbox {
         let attempt = self.attempts[step as usize];
         let waited = self.clock - attempt.at.unwrap_or(0.0);
         let allowance = match attempt.speed {
-            None => (self.clock - attempt.disappointed_at) * attempt.eagerness,
+            None => (self.clock - attempt.lost_after_change_at) * attempt.changed_share,
             // The pool has lost to a passing burst of speed, and lockstep now wastes most of the time.
             Some(other) if price == Price::Rearrangement && other > 2.0 * speed => {
-                waited * EAGERNESS / 2_f64.powi(attempt.losses - 1)
+                waited * CHANGED_SHARE / 2_f64.powi(attempt.losses - 1)
             }
             // The gear that was left, or that lost, may be better now that this one is slow.
-            Some(other) if other > 1.25 * speed => waited * DOUBT,
+            Some(other) if other > 1.25 * speed => waited * RETRY_SHARE,
             Some(_) => 0.0,
         };
         let is_due = match (step, price) {
@@ -287,21 +292,21 @@ impl Gearbox {
             (Move::Scheduler, _) => attempt.at.is_none() || allowance >= cost,
             _ => false,
         };
-        (is_due || waited * CURIOSITY >= cost).then(|| (step, Trial::new(gear, price, speed)))
+        (is_due || waited * ROUTINE_SHARE >= cost).then(|| (step, Trial::new(gear, price, speed)))
     }
 
     fn conclude(&mut self, step: Move, trial: Trial, has_won: bool) {
         let attempt = &mut self.attempts[step as usize];
-        let was_eager = attempt.speed.replace(trial.speed()).is_none();
+        let followed_change = attempt.speed.replace(trial.speed()).is_none();
         attempt.at = Some(self.clock);
         (self.trial, self.steady) = (None, 0);
         if has_won {
-            self.shift(step, trial.gear);
+            self.change_gear(step, trial.gear);
         } else {
             attempt.losses += 1;
-            if was_eager {
-                (attempt.disappointed_at, attempt.eagerness) =
-                    (self.clock, attempt.eagerness / 2.0);
+            if followed_change {
+                (attempt.lost_after_change_at, attempt.changed_share) =
+                    (self.clock, attempt.changed_share / 2.0);
             }
         }
         self.jobs_are_unlike = self.gear.scheduler == Scheduler::Pool || self.poor.mean() > 0.5;
@@ -311,22 +316,22 @@ impl Gearbox {
         }
     }
 
-    fn shift(&mut self, step: Move, gear: Gear) {
+    fn change_gear(&mut self, step: Move, gear: Gear) {
         let left = self.epochs.map_or(self.epoch, |[_, last]| last);
         self.attempts[step as usize].losses = 0;
         self.attempts[step.reverse() as usize] = Attempt {
             at: Some(self.clock),
             losses: 1,
             speed: Some(left.speed()),
-            disappointed_at: self.clock,
-            eagerness: EAGERNESS,
+            lost_after_change_at: self.clock,
+            changed_share: CHANGED_SHARE,
         };
         if step == Move::Scheduler {
             (self.epoch, self.epochs) = (Totals::default(), None);
             self.attempts[Move::FewerContexts as usize].losses = 0;
         }
-        (self.gear, self.steady, self.recent) = (gear, 0, Fading::default());
-        self.shifts += 1;
+        (self.gear, self.steady, self.recent) = (gear, 0, MovingAverage::default());
+        self.gear_changes += 1;
     }
 
     /// When lockstep's lanes show the other kind of jobs, takes the gear that is known to suit it.
@@ -342,18 +347,19 @@ impl Gearbox {
             return;
         };
         if gear.scheduler != self.gear.scheduler {
-            return self.shift(Move::Scheduler, gear);
+            return self.change_gear(Move::Scheduler, gear);
         }
         self.gear = gear;
         // What an earlier batch found is checked, but in no hurry.
         let pool = &mut self.attempts[Move::Scheduler as usize];
         if are_unlike && pool.at.is_none() {
-            (pool.at, pool.disappointed_at, pool.eagerness) = (Some(self.clock), self.clock, DOUBT);
+            (pool.at, pool.lost_after_change_at, pool.changed_share) =
+                (Some(self.clock), self.clock, RETRY_SHARE);
         }
     }
 
-    fn extend_epoch(&mut self, stint: Stint) {
-        self.epoch.add(stint);
+    fn extend_epoch(&mut self, sample: Sample) {
+        self.epoch.add(sample);
         if self.epoch.seconds < EPOCH || self.epoch.turnover < 1.0 {
             return;
         }

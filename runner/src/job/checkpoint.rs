@@ -1,9 +1,9 @@
 //! A job that a GPU stopped at a yield point, on its way to the CPU.
 
+use super::region::read_prefix;
 use crate::abi::{hal_migrant, hal_report};
-use crate::wire::Wire;
 
-pub(crate) struct Migrant {
+pub(crate) struct Checkpoint {
     pub report: hal_report,
     pub state: hal_migrant,
     /// The output so far.
@@ -11,12 +11,12 @@ pub(crate) struct Migrant {
     memory: Vec<u8>,
 }
 
-impl Migrant {
+impl Checkpoint {
     /// `rest` is what follows the log in the job's report.
     pub(crate) fn new(report: hal_report, log: &[u64], rest: &[u8]) -> Self {
         Self {
             report,
-            state: hal_migrant::read(rest),
+            state: read_prefix::<hal_migrant>(rest),
             log: log.to_vec(),
             memory: rest[size_of::<hal_migrant>()..].to_vec(),
         }

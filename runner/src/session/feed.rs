@@ -1,12 +1,13 @@
 //! Takes groups of jobs from the caller, prepares them on several threads, and queues them in order.
 
-use crate::batch::{Batch, Event, guarded, tell};
+use crate::batch::{Batch, Event};
 use crate::job::Task;
-use crate::queue::Queue;
+use crate::threads::{Completion, Threads};
 use crate::{Job, JobResult};
-use crossbeam_channel::Sender;
+
 use std::collections::HashMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Duration;
 
 /// With more threads than this, taking the groups is the limit.
 const THREAD_LIMIT: usize = 8;
@@ -15,15 +16,15 @@ const THREAD_LIMIT: usize = 8;
 const AHEAD_JOBS: usize = 8192;
 const AHEAD_BYTES: usize = 6 << 20;
 
+/// How often a thread that waits for its turn checks whether the batch has ended.
+const PATIENCE: Duration = Duration::from_millis(100);
+
 struct Feed<Groups> {
     /// The groups, and how many have been taken. It is `None` once they have ended.
     source: Mutex<Option<(Groups, u64)>>,
     turn: Mutex<Turn>,
     turn_passed: Condvar,
-    queue: Arc<Queue>,
-    events: Sender<Event>,
-    argv0: Vec<u8>,
-    seed: u64,
+    batch: Arc<Batch>,
 }
 
 /// The group that may be queued, and the place in the batch of its next job.
@@ -35,31 +36,30 @@ struct Turn {
     waiting: HashMap<u64, Vec<Prepared>>,
 }
 
-/// Nothing waits for these threads: one may be blocked on a pipe when the batch is interrupted.
-pub(crate) fn start(
+/// Starts up to `count` threads. One may still be blocked in the caller's iterator, on a pipe for
+/// instance, when the batch is interrupted.
+pub(super) fn start(
     groups: impl Iterator<Item: IntoIterator<Item = Job>> + Send + 'static,
-    threads: usize,
-    batch: &Batch,
-    events: &Sender<Event>,
-) {
+    count: usize,
+    batch: &Arc<Batch>,
+    threads: &Threads,
+) -> Vec<Completion> {
     let feed = Arc::new(Feed {
         source: Mutex::new(Some((groups, 0))),
         turn: Mutex::default(),
         turn_passed: Condvar::new(),
-        queue: batch.queue.clone(),
-        events: events.clone(),
-        argv0: batch.argv0().to_vec(),
-        seed: batch.settings.seed,
+        batch: batch.clone(),
     });
-    for _ in 0..threads.clamp(1, THREAD_LIMIT) {
+    let start_one = |_| {
         let feed = feed.clone();
-        std::thread::spawn(move || {
-            guarded(&feed.events, || {
-                while !feed.queue.is_closed() && feed.serve_group().is_some() {}
+        threads.spawn(move || {
+            feed.batch.report_failure_of(|| {
+                while !feed.batch.queue.is_closed() && feed.serve_group().is_some() {}
                 Ok(())
             });
-        });
-    }
+        })
+    };
+    (0..count.clamp(1, THREAD_LIMIT)).map(start_one).collect()
 }
 
 impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
@@ -71,15 +71,15 @@ impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
         let Some(group) = groups.next() else {
             *source = None;
             let turn = self.await_turn(self.turn.lock().ok()?, number)?;
-            self.queue.end_source();
-            tell(&self.events, Event::SourceEnded(turn.place));
+            self.batch.queue.end_source();
+            self.batch.send(Event::SourceEnded(turn.place));
             return None;
         };
         drop(source);
         let mut jobs = group.into_iter();
         loop {
             let (ready, is_last) = self.prepare(&mut jobs);
-            let is_last = is_last || self.queue.is_closed();
+            let is_last = is_last || self.batch.queue.is_closed();
             let mut turn = self.turn.lock().ok()?;
             if is_last && turn.group != number && turn.waiting.len() < THREAD_LIMIT {
                 turn.waiting.insert(number, ready);
@@ -106,7 +106,7 @@ impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
             ready.push(match job.obstacle() {
                 Some(reason) => Err(Box::new(JobResult::unreadable(job, reason))),
                 None => {
-                    let task = Task::new(0, job, &self.argv0, self.seed);
+                    let task = Task::new(0, job, self.batch.argv0(), self.batch.settings.seed);
                     bytes += task.footprint();
                     Ok(task)
                 }
@@ -125,23 +125,27 @@ impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
             match prepared {
                 Ok(task) => tasks.push(Task { sequence, ..task }),
                 Err(result) => {
-                    self.queue.push(std::mem::take(&mut tasks));
-                    tell(&self.events, Event::Unreadable((sequence, result)));
+                    self.batch.queue.push(std::mem::take(&mut tasks));
+                    self.batch.send(Event::Unreadable((sequence, result)));
                 }
             }
         }
-        self.queue.push(tasks);
+        self.batch.queue.push(tasks);
     }
 
     fn await_turn<'a>(
         &self,
-        turn: MutexGuard<'a, Turn>,
+        mut turn: MutexGuard<'a, Turn>,
         group: u64,
     ) -> Option<MutexGuard<'a, Turn>> {
-        let turn = self
-            .turn_passed
-            .wait_while(turn, |turn| turn.group != group);
-        turn.ok()
+        // The thread whose turn it is may have panicked, which closes the queue but wakes nobody.
+        while turn.group != group {
+            if self.batch.queue.is_closed() {
+                return None;
+            }
+            turn = self.turn_passed.wait_timeout(turn, PATIENCE).ok()?.0;
+        }
+        Some(turn)
     }
 }
 

@@ -16,8 +16,8 @@ pub(super) enum Failure {
 }
 
 /// A GPU with a program loaded. One thread uses it.
-pub(super) trait Card: Send {
-    /// Takes over a card that another thread has opened.
+pub(super) trait GpuDevice: Send {
+    /// Takes over a device that another thread has opened.
     fn bind_to_thread(&self) -> Result<()> {
         Ok(())
     }
@@ -48,7 +48,7 @@ pub(super) trait Card: Send {
     /// Zeroes whole words of a buffer, after the launches so far and before the next.
     fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()>;
 
-    /// Queues a copy of the windows of so many warps into another layout. Only a card with several
+    /// Queues a copy of the windows of so many warps into another layout. Only a device with several
     /// schedulers is asked to.
     ///
     /// # Safety
@@ -73,8 +73,8 @@ pub(super) struct Buffer {
     _owner: Box<dyn Send + Sync>,
 }
 
-/// Host memory that suits a card's transfers.
-pub(super) trait Staging {
+/// Host memory that suits a device's transfers.
+pub(super) trait Staging: Send {
     /// Room for this many words, which hold anything.
     fn words(&mut self, count: usize) -> Result<&mut [u64]>;
 }
@@ -87,11 +87,11 @@ pub(super) trait Launch {
     /// Sleeps until the launch has ended, and returns how long it ran.
     fn wait(&self) -> Result<Duration>;
 
-    /// Tells a card without a clock how many ticks the longest part took.
+    /// Tells a device without a clock how many ticks the longest part took.
     fn note_ticks(&self, _ticks: u32, _duration: Duration) {}
 }
 
-impl dyn Card + '_ {
+impl dyn GpuDevice + '_ {
     /// Copies words into memory that is kept for long.
     pub(super) fn upload(&self, words: &[u64]) -> Result<Buffer> {
         let words = if words.is_empty() { &[0] } else { words };

@@ -1,11 +1,12 @@
-//! A card on the CUDA driver: one stream for launches, and one for the transfers beside them.
+//! A device on the CUDA driver: one stream for launches, and one for the transfers beside them.
 
 use super::Gpu;
 use crate::bundle::Target;
-use crate::gpu::card::{Buffer, Card, Failure, Launch, Result, Staging};
+use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging};
 use crate::gpu::kernel::Kernel;
-use crate::wire::Wire;
+use crate::job::read_prefix;
 use crate::{Scheduler, abi};
+use bytemuck::{Pod, bytes_of};
 use cudarc::driver::sys::{
     self, CUdevice_attribute as Attribute, CUevent_flags, CUfunction_attribute,
 };
@@ -53,7 +54,7 @@ impl Cuda {
         let module = machine_code
             .and_then(|machine_code| context.load_module(Ptx::from_binary(machine_code)))
             .map_err(|error| super::refusal::explain(error, gpu, target, code))?;
-        let mut card = Self {
+        let mut device = Self {
             compute: context.new_stream()?,
             transfer: context.new_stream()?,
             module,
@@ -61,28 +62,28 @@ impl Cuda {
             cache_policy: 0,
         };
         // SAFETY: The kernel writes only a variable of its own module.
-        unsafe { card.start("hal_prepare", 1, WARP, 0) }?;
-        card.cache_policy = card.variable("hal_cache_policy")?;
-        Ok(card)
+        unsafe { device.start("hal_prepare", 1, WARP, 0) }?;
+        device.cache_policy = device.variable("hal_cache_policy")?;
+        Ok(device)
     }
 
     /// The value of a variable in the program's code.
-    fn variable<Value: Wire>(&self, name: &str) -> Result<Value> {
+    fn variable<Value: Pod>(&self, name: &str) -> Result<Value> {
         let variable = self.module.get_global(name, &self.compute)?;
         let bytes = self.compute.clone_dtoh(&variable)?;
         self.compute.synchronize()?;
-        Ok(Value::read(&bytes))
+        Ok(read_prefix(&bytes))
     }
 
     /// Sets a constant of the program's code for the kernels that are queued after this.
-    fn set(&self, name: &str, value: &impl Wire) -> Result<()> {
+    fn set(&self, name: &str, value: &impl Pod) -> Result<()> {
         let constant = self.module.get_global(name, &self.compute)?;
         assert_eq!(constant.len(), size_of_val(value));
         let address = constant.device_ptr(&self.compute).0;
         // SAFETY: The sizes are equal, and the driver has taken its copy of pageable memory by the
         // time that the call returns.
         Ok(unsafe {
-            result::memcpy_htod_async(address, value.as_bytes(), self.compute.cu_stream())
+            result::memcpy_htod_async(address, bytes_of(value), self.compute.cu_stream())
         }?)
     }
 
@@ -104,7 +105,7 @@ impl Cuda {
     }
 }
 
-impl Card for Cuda {
+impl GpuDevice for Cuda {
     fn bind_to_thread(&self) -> Result<()> {
         Ok(self.context.bind_to_thread()?)
     }
@@ -143,7 +144,7 @@ impl Card for Cuda {
         Ok(self.context.mem_get_info()?.0)
     }
 
-    /// This allocates directly, rather than from the streams' pool.
+    /// This allocates directly, rather than from the driver's stream-ordered allocator.
     fn reserve(&self, size: usize) -> Result<Buffer> {
         // What was dropped is only free once the stream has come that far.
         self.compute.synchronize()?;
@@ -241,6 +242,9 @@ fn fitted(shape: abi::hal_shape, room: u32) -> abi::hal_shape {
 fn shared_bytes(shape: &abi::hal_shape) -> u32 {
     shape.block_bytes + shape.contexts * shape.context_bytes
 }
+
+// SAFETY: It owns its allocation, which the driver lets any thread use and free.
+unsafe impl Send for Pinned {}
 
 impl Staging for Pinned {
     fn words(&mut self, count: usize) -> Result<&mut [u64]> {

@@ -1,17 +1,19 @@
-//! The reserve of results under a rate, and the permits of the queue: what [`Cruise`] steers.
+//! The reserve of results under a rate, and the permits of the queue: what [`RateController`] steers.
 
-use super::cruise::{Cruise, Stock};
+use super::Dashboard;
+use super::rate_controller::{JobCounts, RateController};
 use crate::Finished;
-use crate::batch::Batch;
+use crate::queue::Queue;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 /// Results that would make the reserve larger than this are not held back, but still count.
 const BYTE_LIMIT: usize = 256 << 20;
 
-pub(crate) struct Flywheel<'a> {
-    batch: &'a Batch<'a>,
-    cruise: Option<Cruise>,
+pub(crate) struct Pacer<'a> {
+    queue: &'a Queue,
+    dashboard: &'a Dashboard,
+    controller: Option<RateController>,
     last_step: Instant,
     reserve: VecDeque<Finished>,
     bytes: usize,
@@ -20,14 +22,15 @@ pub(crate) struct Flywheel<'a> {
     has_complained: bool,
 }
 
-impl<'a> Flywheel<'a> {
-    /// How often it should be turned under a rate.
+impl<'a> Pacer<'a> {
+    /// How often [`Self::pace`] should be called under a rate.
     pub(crate) const TICK: Duration = Duration::from_millis(10);
 
-    pub(crate) fn new(batch: &'a Batch<'a>) -> Self {
+    pub(crate) fn new(queue: &'a Queue, dashboard: &'a Dashboard) -> Self {
         Self {
-            batch,
-            cruise: None,
+            queue,
+            dashboard,
+            controller: None,
             last_step: Instant::now(),
             reserve: VecDeque::new(),
             bytes: 0,
@@ -37,7 +40,7 @@ impl<'a> Flywheel<'a> {
     }
 
     pub(crate) fn is_engaged(&self) -> bool {
-        self.cruise.is_some()
+        self.controller.is_some()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -45,9 +48,9 @@ impl<'a> Flywheel<'a> {
     }
 
     /// Takes new results, and returns those that are due. The devices have finished `ran` jobs.
-    pub(crate) fn turn(&mut self, results: Vec<Finished>, ran: u64) -> Vec<Finished> {
+    pub(crate) fn pace(&mut self, results: Vec<Finished>, ran: u64) -> Vec<Finished> {
         self.follow_dashboard();
-        if self.cruise.is_none() && self.is_empty() {
+        if self.controller.is_none() && self.is_empty() {
             return results;
         }
         self.bytes += results
@@ -75,29 +78,23 @@ impl<'a> Flywheel<'a> {
     }
 
     fn follow_dashboard(&mut self) {
-        let rate = self.batch.dashboard.rate();
-        if rate == self.cruise.as_ref().map(|cruise| cruise.rate) {
+        let rate = self.dashboard.rate();
+        if rate == self.controller.as_ref().map(|controller| controller.rate) {
             return;
         }
-        self.batch.queue.meter(rate.is_some());
-        self.cruise = rate.map(|rate| Cruise::new(rate, self.reserve.len() as u64));
+        self.queue.meter(rate.is_some());
+        self.controller = rate.map(|rate| RateController::new(rate, self.reserve.len() as u64));
         (self.last_step, self.early, self.has_complained) = (Instant::now(), 0, false);
-        self.batch
-            .dashboard
-            .update(|odometer| odometer.is_out_of_reach = false);
+        self.dashboard
+            .update(|counters| counters.is_out_of_reach = false);
     }
 
     /// Lets more jobs start, and returns how many results are due.
     fn step(&mut self, ran: u64) -> u64 {
-        let Some(cruise) = &mut self.cruise else {
+        let Some(controller) = &mut self.controller else {
             return u64::MAX;
         };
-        let (
-            now,
-            Batch {
-                queue, dashboard, ..
-            },
-        ) = (Instant::now(), self.batch);
+        let (now, queue, dashboard) = (Instant::now(), self.queue, self.dashboard);
         let elapsed = now - self.last_step;
         // Permits in smaller portions would wake a worker for each job.
         if elapsed < Self::TICK / 2 {
@@ -105,24 +102,24 @@ impl<'a> Flywheel<'a> {
         }
         self.last_step = now;
         let backlog = queue.backlog();
-        let stock = Stock {
+        let jobs_now = JobCounts {
             permits: backlog.permits.unwrap_or(0),
             in_flight: backlog.taken - ran,
             reserve: self.reserve.len() as u64 + self.early,
             is_ending: backlog.source_ended && backlog.fresh == 0,
         };
-        let orders = cruise.step(elapsed.as_secs_f64(), stock);
-        queue.permit(orders.permits);
-        dashboard.update(|odometer| odometer.is_out_of_reach = cruise.shortfall.is_some());
-        if let Some(reached) = cruise.shortfall
+        let decision = controller.step(elapsed.as_secs_f64(), jobs_now);
+        queue.permit(decision.permits);
+        dashboard.update(|counters| counters.is_out_of_reach = controller.shortfall.is_some());
+        if let Some(reached) = controller.shortfall
             && !std::mem::replace(&mut self.has_complained, true)
         {
             let decimals = if reached < 100.0 { 2 } else { 0 };
             dashboard.notify(format!(
                 "a rate of {} jobs per second is out of reach; the batch goes on as fast as it can, at about {reached:.decimals$}",
-                cruise.rate
+                controller.rate
             ));
         }
-        orders.results
+        decision.results
     }
 }

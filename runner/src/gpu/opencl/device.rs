@@ -1,9 +1,9 @@
-//! A card on an OpenCL driver. `runtime-cu/opencl_kernel.cl` is the other side of its launches.
+//! A device on an OpenCL driver. `runtime-cu/opencl_kernel.cl` is the other side of its launches.
 
 use super::memory::{self, INPUTS, Memory, Shared, offset_of};
-use super::pace::Pace;
+use super::tick_rate::TickRate;
 use super::{OpenclDevice, Warps, program};
-use crate::gpu::card::{Buffer, Card, Failure, Launch, Result, Staging};
+use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging};
 use crate::gpu::kernel::Kernel;
 use crate::{Scheduler, abi};
 use opencl3::context::Context;
@@ -30,14 +30,14 @@ pub(super) struct Opencl {
     memory: Shared,
     usable_memory: usize,
     /// There is none if the device has a clock.
-    pace: Option<Arc<Mutex<Pace>>>,
+    tick_rate: Option<Arc<Mutex<TickRate>>>,
 }
 
 struct Parts {
     events: Vec<Event>,
     /// The ticks that each part was allowed.
     allowed: u64,
-    pace: Option<Arc<Mutex<Pace>>>,
+    tick_rate: Option<Arc<Mutex<TickRate>>>,
 }
 
 impl Opencl {
@@ -84,7 +84,7 @@ impl Opencl {
             true => device.max_mem_alloc_size()? / 6 * 10,
             false => HOST_MEMORY_LIMIT,
         };
-        let card = Self {
+        let opened = Self {
             function,
             zeroing: Function::create(&program, "hal_zero")?,
             kernel: Kernel {
@@ -101,16 +101,16 @@ impl Opencl {
             lanes,
             memory: Shared::new(context)?,
             usable_memory: (device.global_mem_size()? / 10 * 9).min(limit) as usize,
-            pace: (!matches!(warps, Warps::Ptx(_))).then(Arc::default),
+            tick_rate: (!matches!(warps, Warps::Ptx(_))).then(Arc::default),
         };
         // Some drivers finish compiling at the first launch.
         let empty = abi::hal_launch {
-            shape: card.kernel.shape,
+            shape: opened.kernel.shape,
             ..Default::default()
         };
         // SAFETY: Without contexts, the kernel touches no buffer.
-        unsafe { card.launch(&card.kernel, &[empty]) }?.wait()?;
-        Ok(card)
+        unsafe { opened.launch(&opened.kernel, &[empty]) }?.wait()?;
+        Ok(opened)
     }
 
     /// Queues so many work-items of a kernel.
@@ -127,7 +127,7 @@ impl Opencl {
     }
 }
 
-impl Card for Opencl {
+impl GpuDevice for Opencl {
     fn has_scheduler(&self, scheduler: Scheduler) -> bool {
         scheduler == self.kernel.scheduler
     }
@@ -194,10 +194,15 @@ impl Card for Opencl {
 
     unsafe fn launch(&self, _: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
         let memory = self.memory.lock();
-        let pace = self.pace.as_ref().and_then(|pace| Some(*pace.lock().ok()?));
+        let tick_rate = self
+            .tick_rate
+            .as_ref()
+            .and_then(|tick_rate| Some(*tick_rate.lock().ok()?));
         let (mut events, mut allowed) = (Vec::new(), 0);
         for part in parts {
-            allowed = pace.map_or(part.slice_ticks, |pace| pace.ticks(part.slice_ticks));
+            allowed = tick_rate.map_or(part.slice_ticks, |tick_rate| {
+                tick_rate.ticks(part.slice_ticks)
+            });
             let buffers = [
                 part.contexts,
                 part.queue,
@@ -219,7 +224,7 @@ impl Card for Opencl {
         Ok(Box::new(Parts {
             events,
             allowed,
-            pace: self.pace.clone(),
+            tick_rate: self.tick_rate.clone(),
         }))
     }
 }
@@ -267,8 +272,8 @@ impl Launch for Parts {
     }
 
     fn note_ticks(&self, ticks: u32, duration: Duration) {
-        if let Some(Ok(mut pace)) = self.pace.as_ref().map(|pace| pace.lock()) {
-            pace.note(
+        if let Some(Ok(mut tick_rate)) = self.tick_rate.as_ref().map(|tick_rate| tick_rate.lock()) {
+            tick_rate.note(
                 self.allowed,
                 ticks.into(),
                 duration / self.events.len() as u32,

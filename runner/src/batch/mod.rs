@@ -1,0 +1,106 @@
+//! What the threads of one running batch share, and the events that they send to the caller's thread.
+
+mod statistics;
+
+pub use statistics::{DeviceStatistics, Statistics};
+
+use crate::bundle::Bundle;
+use crate::governor::Dashboard;
+use crate::job::Region;
+use crate::queue::Queue;
+use crate::{Error, Finished, Settings};
+use crossbeam_channel::{Receiver, Sender};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Instant;
+
+pub(crate) struct Batch {
+    pub bundle: Arc<Bundle>,
+    /// The caller's settings. Their files are in `shared` instead.
+    pub settings: Settings,
+    pub shared: Region,
+    pub queue: Arc<Queue>,
+    pub dashboard: Arc<Dashboard>,
+    /// How many jobs the CPU runs at once.
+    pub workers: usize,
+    pub started: Instant,
+    /// How many results have arrived, and how many jobs the CPU has run.
+    pub finished: AtomicU64,
+    pub finished_on_cpu: AtomicU64,
+    /// Set once a GPU takes part in the batch.
+    pub gpu_works: AtomicBool,
+    events: Sender<Event>,
+}
+
+/// What the other threads tell the caller's.
+pub(crate) enum Event {
+    Results(Vec<Finished>),
+    /// This is dropped once the results before it have been delivered.
+    Receipt(Sender<()>),
+    /// The result of a job that no device saw.
+    Unreadable(Finished),
+    /// The source has ended, after this many jobs.
+    SourceEnded(u64),
+    GpuStopped(DeviceStatistics),
+    /// A thread that served a device has sent its last event.
+    DeviceThreadEnded,
+    Failed(Error),
+    Panicked(Box<dyn std::any::Any + Send>),
+}
+
+impl Batch {
+    /// A batch without jobs yet, and the receiver of its events.
+    pub(crate) fn new(
+        bundle: Arc<Bundle>,
+        settings: &Settings,
+    ) -> Result<(Self, Receiver<Event>), Error> {
+        settings.check()?;
+        let workers = settings.cores.get();
+        let (events, inbox) = crossbeam_channel::bounded(2 * workers);
+        let batch = Self {
+            bundle,
+            settings: settings.without_files(),
+            shared: Region::shared(&settings.files),
+            queue: Arc::default(),
+            dashboard: settings.dashboard.clone().unwrap_or_default(),
+            workers,
+            started: Instant::now(),
+            finished: AtomicU64::new(0),
+            finished_on_cpu: AtomicU64::new(0),
+            gpu_works: AtomicBool::new(false),
+            events,
+        };
+        batch.dashboard.set_rate(settings.rate);
+        batch.queue.meter(settings.rate.is_some());
+        Ok((batch, inbox))
+    }
+
+    pub(crate) fn argv0(&self) -> &[u8] {
+        let name = self.bundle.name.as_bytes();
+        self.settings.argv0.as_deref().unwrap_or(name)
+    }
+
+    /// The CPU's jobs per second so far. Those that it is running count as done.
+    pub(crate) fn cpu_pace(&self) -> f64 {
+        let jobs = self.finished_on_cpu.load(Ordering::Relaxed) + self.workers as u64;
+        jobs as f64 / self.started.elapsed().as_secs_f64()
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.settings.interrupt.load(Ordering::Relaxed)
+    }
+
+    /// Sends an event. If nobody listens any more, the queue is closed and the sender soon stops.
+    pub(crate) fn send(&self, event: Event) {
+        let _ = self.events.send(event);
+    }
+
+    /// Runs a thread's work, and tells the caller's thread if it fails or panics.
+    pub(crate) fn report_failure_of(&self, work: impl FnOnce() -> Result<(), Error>) {
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)) {
+            Ok(Ok(())) => {}
+            Ok(Err(error)) => self.send(Event::Failed(error)),
+            Err(panic) => self.send(Event::Panicked(panic)),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! What a batch reports about itself when it ends.
+
+use crate::{Processor, Scheduler};
+use std::time::Duration;
+
+/// What happened to a batch.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Statistics {
+    pub interrupted: bool,
+    /// One entry for each GPU that was started.
+    pub gpus: Vec<DeviceStatistics>,
+    /// What a user should know, though it changed no result.
+    pub notices: Vec<String>,
+}
+
+/// What one GPU did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceStatistics {
+    pub device: Processor,
+    pub name: String,
+    /// The scheduler that it ended with. The contexts and lanes are that one's.
+    pub scheduler: Scheduler,
+    /// How many jobs it held at once.
+    pub contexts: usize,
+    /// The lanes of a warp, and the mean number of them that ran a segment.
+    pub lanes: u32,
+    pub active_lanes: f64,
+    pub launches: u64,
+    pub busy: Duration,
+    pub longest_launch: Duration,
+    /// Jobs that ran again on the CPU, because they failed or did what only a CPU does exactly.
+    pub replays: u64,
+    /// Sound jobs that it passed to the CPU.
+    pub handovers: u64,
+    /// Those of them that kept their progress.
+    pub migrations: u64,
+    /// Times that a job started again in a larger window.
+    pub restarts: u64,
+}

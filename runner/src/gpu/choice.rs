@@ -1,0 +1,198 @@
+//! Finds the machine's GPUs, and chooses those that a batch uses.
+
+use super::candidate::Candidate;
+use super::opencl::{self, OpenclDevice, Warps, opencl_devices};
+use super::slow_call::unless_batch_ends;
+use super::{cuda, stragglers};
+use crate::batch::Batch;
+use crate::bundle::{Bundle, Engine, Target};
+use crate::queue::Backlog;
+use crate::threads::Threads;
+use crate::{Device, Error};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+/// Opening a GPU, filling it and stopping it take about this long.
+pub(super) const COLD_START: Duration = Duration::from_millis(700);
+/// A GPU that is open already only has to be filled and emptied, which takes a few time slices.
+pub(super) const WARM_START: Duration = Duration::from_millis(200);
+/// The least time between two looks at the work that is left.
+const WATCHING_INTERVAL: Duration = Duration::from_millis(5);
+
+/// The devices that each driver offers, or why it has none. A driver is asked once, when needed.
+#[derive(Default)]
+pub(super) struct Inventory {
+    cuda: OnceLock<Result<Vec<cuda::Gpu>, String>>,
+    opencl: OnceLock<Result<Vec<OpenclDevice>, String>>,
+}
+
+impl Inventory {
+    /// The GPUs that the settings ask for by name. It is an error if none can run the program.
+    pub(super) fn named(&self, batch: &Batch) -> Result<Vec<Candidate>, Error> {
+        match batch.settings.device {
+            Device::Auto | Device::Cpu => Ok(Vec::new()),
+            Device::Cuda(ordinal) => {
+                let gpus = pick("CUDA", self.cuda(), ordinal)?.into_iter();
+                let (usable, unusable): (Vec<_>, Vec<_>) = gpus
+                    .map(|gpu| gpu.with_code(&batch.bundle))
+                    .partition(Result::is_ok);
+                if usable.is_empty() {
+                    return unusable.into_iter().collect();
+                }
+                for problem in unusable.into_iter().filter_map(Result::err) {
+                    batch.dashboard.notify(problem.to_string());
+                }
+                usable.into_iter().collect()
+            }
+            Device::Opencl(ordinal) => {
+                let devices = opencl::best(pick("OpenCL", self.opencl(), ordinal)?).into_iter();
+                devices.map(|device| device.with_code(batch)).collect()
+            }
+        }
+    }
+
+    /// The GPUs that `auto` may use. OpenCL serves those that CUDA does not.
+    pub(super) fn usable(
+        self: &Arc<Self>,
+        batch: &Batch,
+        threads: &Threads,
+    ) -> Vec<Result<Candidate, Error>> {
+        let mut found = Vec::new();
+        if has_cuda_code(&batch.bundle) {
+            let inventory = self.clone();
+            let gpus = unless_batch_ends(batch, threads, move || inventory.cuda(), || ());
+            let gpus = gpus.into_iter().flatten().flatten();
+            found.extend(gpus.map(|gpu| gpu.with_code(&batch.bundle)));
+        }
+        if batch
+            .bundle
+            .code_for(&Target::Opencl, Engine::Segments)
+            .is_some()
+        {
+            let has_cuda = found.iter().any(Result::is_ok);
+            let is_wanted = |device: &OpenclDevice| {
+                device.is_gpu && !(has_cuda && matches!(device.warps, Warps::Ptx(_)))
+            };
+            let inventory = self.clone();
+            let devices = unless_batch_ends(batch, threads, move || inventory.opencl(), || ());
+            let devices = devices.into_iter().flatten().flatten().filter(is_wanted);
+            found.extend(devices.map(|device| device.with_code(batch)));
+        }
+        found
+    }
+
+    fn cuda(&self) -> Result<Vec<cuda::Gpu>, String> {
+        self.cuda.get_or_init(cuda::list).clone()
+    }
+
+    fn opencl(&self) -> Result<Vec<OpenclDevice>, String> {
+        self.opencl.get_or_init(opencl_devices).clone()
+    }
+}
+
+fn has_cuda_code(bundle: &Bundle) -> bool {
+    let is_cuda = |target: &Target| matches!(target, Target::Cubin(_) | Target::Ptx);
+    bundle.code.iter().any(|code| is_cuda(&code.target))
+}
+
+/// One of a driver's devices, or all.
+fn pick<Found>(
+    driver: &str,
+    found: Result<Vec<Found>, String>,
+    ordinal: Option<usize>,
+) -> Result<Vec<Found>, Error> {
+    let reason = match (found, ordinal) {
+        (Err(reason), _) => format!("there is no {driver} device: {reason}"),
+        (Ok(found), None) if !found.is_empty() => return Ok(found),
+        (Ok(mut found), Some(ordinal)) if ordinal < found.len() => {
+            return Ok(vec![found.swap_remove(ordinal)]);
+        }
+        (Ok(found), _) => format!(
+            "there is no {}:{}, as {driver} offers {} device(s)",
+            driver.to_lowercase(),
+            ordinal.unwrap_or(0),
+            found.len()
+        ),
+    };
+    Err(Error::Device(format!(
+        "{reason}; `--device cpu` or `auto` runs without it"
+    )))
+}
+
+/// Watches the CPU work until enough is left to pay for a GPU that takes `start_time` to get going.
+/// Returns false if the batch ends first, or if the program has no code for a GPU.
+pub(super) fn await_need_for_gpu(batch: &Batch, start_time: Duration) -> bool {
+    if !has_cuda_code(&batch.bundle)
+        && batch
+            .bundle
+            .code_for(&Target::Opencl, Engine::Segments)
+            .is_none()
+    {
+        return false;
+    }
+    loop {
+        let interval = (batch.started.elapsed() / 8).clamp(WATCHING_INTERVAL, start_time / 4);
+        batch.queue.pause(interval);
+        if batch.queue.is_closed() {
+            return false;
+        }
+        let finished = batch.finished.load(Ordering::Relaxed);
+        let (backlog, elapsed) = (batch.queue.backlog(), batch.started.elapsed());
+        let rate = batch.dashboard.rate();
+        let cpu_keeps_up = rate.is_some_and(|rate| batch.cpu_pace() >= 0.97 * rate);
+        if !cpu_keeps_up && is_worthwhile(backlog, finished, elapsed, batch.workers, start_time) {
+            return true;
+        }
+    }
+}
+
+/// Whether the cores, at their pace so far, need longer for the rest than a GPU needs to start.
+fn is_worthwhile(
+    backlog: Backlog,
+    finished: u64,
+    elapsed: Duration,
+    cores: usize,
+    start_time: Duration,
+) -> bool {
+    // The length of a source that has filled the queue is unknown, but seldom ends just there.
+    let unread = if backlog.full {
+        backlog.fresh as u64 + finished
+    } else {
+        0
+    };
+    let pace = (finished + cores as u64) as f64 / elapsed.as_secs_f64();
+    let seconds_left = (backlog.fresh as u64 + unread) as f64 / pace;
+    // The first results are late, so the pace means little at first.
+    elapsed >= start_time / 32
+        && backlog.fresh >= stragglers::JOBS_PER_CORE * cores
+        && seconds_left >= start_time.as_secs_f64()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_starts_only_for_many_jobs_and_enough_time() {
+        let after_100_ms = |finished, fresh, full: bool| {
+            let backlog = Backlog {
+                fresh,
+                source_ended: !full,
+                full,
+                ..Backlog::default()
+            };
+            is_worthwhile(
+                backlog,
+                finished,
+                Duration::from_millis(100),
+                16,
+                COLD_START,
+            )
+        };
+        assert!(after_100_ms(1000, 10_000, false));
+        assert!(!after_100_ms(1000, 5000, false));
+        assert!(after_100_ms(1000, 5000, true));
+        assert!(!after_100_ms(0, 1000, false));
+    }
+}
