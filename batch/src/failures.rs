@@ -14,7 +14,7 @@ const WIDTH: usize = 100;
 
 #[derive(Default)]
 pub(crate) struct Failures {
-    /// By what went wrong, and the stack.
+    /// The key is what went wrong, and the stack.
     by_stack: BTreeMap<(String, Vec<Frame>), Group>,
     /// A loop or a recursion can reach a limit at any of its frames. So jobs with the same outcome
     /// are one group here if they have any frame of it in common.
@@ -24,7 +24,7 @@ pub(crate) struct Failures {
 #[derive(Clone)]
 pub(crate) struct Group {
     pub count: u64,
-    /// The rest is of the job with the smallest input.
+    /// This and the following fields describe the job with the smallest input.
     input_size: u64,
     pub job: u64,
     pub input: String,

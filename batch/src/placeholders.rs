@@ -9,7 +9,7 @@ use haliotis_runner::JobResult;
 
 use super::replicates;
 
-/// Text with holes in it.
+/// Text with placeholders in it.
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
     pub as_typed: Vec<u8>,
@@ -27,7 +27,7 @@ pub(crate) struct Vocabulary {
     pub is_lone: bool,
 }
 
-/// What goes into the holes for one job.
+/// The values of the placeholders for one job.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Values<'a> {
     pub number: u64,
@@ -44,7 +44,7 @@ enum Piece {
         extension: bool,
     },
     Number,
-    /// Holds `--seed`.
+    /// `{#seed}`, with the value of `--seed`.
     Seed(u64),
     Cell(usize),
 }

@@ -16,7 +16,6 @@ use super::placeholders::{Template, Values, Vocabulary};
 use super::recipe::Recipe;
 use super::sources::{Source, Versions};
 use super::{WRONG_USAGE, shared};
-use haliotis_builder::context::Cache;
 
 /// What a runner has been asked to do.
 pub struct Plan {
@@ -24,7 +23,7 @@ pub struct Plan {
     pub(crate) options: Options,
 }
 
-/// A plan's source, open, with the way from its entries to jobs.
+/// A plan's open source of jobs, and the recipe that makes a job from each of its entries.
 pub(crate) struct Work {
     pub source: Source,
     pub vocabulary: Vocabulary,
@@ -167,10 +166,7 @@ fn settings(options: &Options) -> Result<Settings> {
     settings.max_temperature = options.max_temp;
     settings.max_power = options.max_power;
     settings.gear = options.gear;
-    if let Ok(cache) = Cache::open() {
-        settings.gear_memory = Some(cache.root().join("gears"));
-        settings.program_cache = Some(cache.opencl_programs());
-    }
+    settings.use_cache();
     if options.dump_heap.is_some() {
         // A job leaves the same heap on every device.
         (settings.device, settings.keeps_heaps) = (Device::Cpu, true);

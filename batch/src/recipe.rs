@@ -108,7 +108,7 @@ impl Recipe {
         files.map(move |(name, _)| name.fill(job)).chain(input)
     }
 
-    /// Adds what tells whether the files that jobs are given have changed.
+    /// Adds the files that jobs are given to a hash that tells whether they have changed.
     pub(crate) fn stamp(&self, hasher: &mut blake3::Hasher) {
         for (name, content) in self.templates.iter().chain(&self.own_files) {
             hasher.update(&name.as_typed).update(&[0]);

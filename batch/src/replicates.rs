@@ -1,4 +1,5 @@
-//! Jobs that differ only in their random numbers: `{#seed}`, and two mistakes that it cures.
+//! Jobs that differ only in their random numbers: `{#seed}`, and warnings for two
+//! mistakes that it avoids, which are overlapping seeds and jobs that all give the same output.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -65,7 +66,7 @@ impl Sameness {
         {
             hasher.update(output);
         }
-        // A program that prints nothing answers by its status.
+        // A program that prints nothing gives its answer as its exit status.
         let is_silent = hasher.count() == 0;
         let hash = hasher.update(&[result.status]).finalize();
         if is_silent || *self.first.get_or_init(|| hash) != hash {

@@ -15,7 +15,7 @@ pub(crate) struct Shard {
     pub count: u64,
 }
 
-/// States the whole array, which the variables of a resubmitted task no longer do.
+/// Describes the whole job array, which a resubmitted task's other variables no longer do.
 const SHARDS: &str = "HALIOTIS_SHARDS";
 
 impl Only {

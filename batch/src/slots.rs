@@ -1,4 +1,4 @@
-//! A number for each job of a run, kept on disk once there are many.
+//! Stores one number for each job of a run. The numbers move to disk once there are many.
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,4 +1,4 @@
-//! Counts how the jobs of a batch fared.
+//! Counts the successes, failures and warnings of a batch.
 
 use std::collections::BTreeMap;
 
@@ -98,7 +98,7 @@ impl Tally {
     }
 }
 
-/// Keeps what is said of the job with the lower number.
+/// Of two remarks, keeps the one about the job with the lower number.
 fn keep_first(kept: &mut Option<(u64, String)>, other: Option<(u64, String)>) {
     *kept = kept.take().into_iter().chain(other).min();
 }

@@ -1,6 +1,7 @@
 //! The library's errors.
 
-/// Why a batch could not run. What goes wrong inside a job is that job's [`Outcome`](crate::Outcome) instead.
+/// Why a batch could not run. What goes wrong inside a job is that job's
+/// [`Outcome`](crate::Outcome) instead.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -20,6 +20,7 @@ pub mod governor;
 
 mod queue;
 
+pub mod cache;
 mod error;
 mod job;
 mod reorder;

@@ -93,7 +93,7 @@ impl Program {
         let (batch, _) = Batch::new(self.bundle.clone(), settings)?;
         // Asking for a GPU that cannot run the program is an error here too.
         Gpus::new(Threads::default()).named(&batch)?;
-        if let Some(reason) = job.obstacle() {
+        if let Some(reason) = job.refusal() {
             return Ok(Some(JobResult::unreadable(job, reason)));
         }
         let task = Task::new(0, job, batch.argv0(), settings.seed);

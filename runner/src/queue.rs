@@ -22,6 +22,7 @@ pub(crate) struct Queue {
 
 #[derive(Default)]
 struct State {
+    /// Jobs that no device has taken yet.
     fresh: VecDeque<Task>,
     fresh_bytes: usize,
     /// Jobs that a GPU gave back.
@@ -85,7 +86,7 @@ impl Queue {
         self.wake_workers(&state, count);
     }
 
-    /// From now on fresh jobs need permits, of which there are none yet, or they need none.
+    /// Sets whether a job needs a permit to start, as it does under a rate. There are none at first.
     pub(crate) fn meter(&self, is_metered: bool) {
         self.lock().permits = is_metered.then_some(0);
         self.has_work.notify_all();
@@ -223,6 +224,6 @@ impl Queue {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::threads::lock(&self.state)
     }
 }

@@ -1,7 +1,7 @@
 //! What holds for every job of a batch.
 
 use crate::governor::{Dashboard, Gear, RATES};
-use crate::{Error, File, Scheduler, abi};
+use crate::{Error, File, Scheduler, abi, cache};
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -11,12 +11,13 @@ use std::sync::atomic::AtomicBool;
 /// The fuel that stands for one second of a CPU core.
 pub const FUEL_PER_SECOND: u64 = abi::HAL_FUEL_PER_SECOND as u64;
 
+/// How to run a batch. Start from the default, and change what should differ.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
     pub device: Device,
     pub scheduler: Scheduler,
-    /// Whether a GPU may pass sound jobs that would hold it up to the CPU.
+    /// Whether a GPU may give the CPU jobs that have not failed, but would run too slowly on it.
     pub handover: bool,
     /// How many cores may run jobs at once. The default is all that the affinity mask and the
     /// cgroup's quota allow.
@@ -71,6 +72,7 @@ pub struct Limits {
     pub stack: u64,
     /// Standard output, standard error and written files together.
     pub output: u64,
+    /// Executed work, counted the same on every device: see [`FUEL_PER_SECOND`].
     pub fuel: u64,
 }
 
@@ -120,6 +122,14 @@ impl Settings {
             }
         }
         self.limits.check()
+    }
+
+    /// Keeps gears and compiled programs in the user's [`cache::folder`], as a runner does.
+    pub fn use_cache(&mut self) {
+        if let Some(folder) = cache::folder() {
+            self.gear_memory = Some(folder.join("gears"));
+            self.program_cache = Some(folder.join(cache::ENTRIES).join("opencl"));
+        }
     }
 
     /// A copy without the shared files, which may be large.

@@ -1,4 +1,4 @@
-//! `--dyno`: runs the batch's own jobs round and round, in each gear and at several rates.
+//! `--dyno`: measures the batch's own jobs, repeated, in each gear and at several rates.
 
 mod chart;
 mod measurement;
@@ -80,7 +80,8 @@ pub(super) fn run(program: &Program, plan: &Plan, path: &Path) -> Result<u8> {
 }
 
 impl Dyno<'_> {
-    /// Every gear flat out, and then the rates in the best gear of each scheduler that is a rival.
+    /// Measures every gear at full speed, and then several rates in the best gear of each of the two
+    /// fastest schedulers.
     fn sweep(&mut self, given: &Settings) -> Result<()> {
         let mut settings = given.clone();
         if given.device == Device::Auto {

@@ -1,7 +1,8 @@
 //! Chooses the stretch of a run that the dyno measures.
 //!
-//! A GPU finishes its jobs in waves, so the results of a short stretch may be far more or fewer than
-//! it has paid for. A stretch therefore ends when the fuel of its results equals the fuel that it burnt.
+//! A GPU finishes its jobs in waves, so a short stretch may deliver far more or fewer results than
+//! its work accounts for. A stretch therefore ends when the fuel of its results equals the fuel
+//! that the devices used in it.
 
 /// The two amounts of fuel may differ by this share.
 const TOLERANCE: f64 = 0.03;

@@ -1,4 +1,5 @@
-//! All that is done with a result that does not depend on order, and so runs on every core.
+//! Checks, counts, saves and formats results. None of that depends on their order, so it runs on
+//! every core.
 
 use std::io::{self, Write};
 use std::ops::{Range, RangeInclusive};
@@ -52,14 +53,14 @@ pub(super) struct Digester<'a> {
 
 #[derive(Default)]
 pub(super) struct Digest {
-    pub runs: Vec<Run>,
+    pub blocks: Vec<Block>,
     pub joblog: Vec<u8>,
     pub tally: Tally,
 }
 
 /// What is to be written for jobs that follow each other.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Run {
+pub(super) struct Block {
     pub places: Range<u64>,
     pub jobs: RangeInclusive<u64>,
     /// Lines of JSON, or the jobs' standard output.
@@ -67,14 +68,14 @@ pub(super) struct Run {
     pub text: Vec<u8>,
     /// The jobs' standard error, each after so much of the text.
     pub errors: Vec<(usize, serde_bytes::ByteBuf)>,
-    /// A large result is alone in its run, and is not in `text` or `errors`.
+    /// A large result is alone in its block, and is not in `text` or `errors`.
     pub large: Option<Box<Checked>>,
     /// Lines for the record, once the rest has been written.
     #[serde(with = "serde_bytes")]
     pub record: Vec<u8>,
 }
 
-/// A result, with the verdict on it.
+/// A result, and whether it counts as a success.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Checked {
     pub result: Box<JobResult>,
@@ -82,7 +83,7 @@ pub(super) struct Checked {
     succeeded: bool,
 }
 
-impl Run {
+impl Block {
     pub(super) fn footprint(&self) -> usize {
         let errors: usize = self.errors.iter().map(|(_, bytes)| 64 + bytes.len()).sum();
         let large = self
@@ -132,15 +133,15 @@ impl Digester<'_> {
     }
 
     fn digest_share(&self, results: Vec<Finished>) -> io::Result<Digest> {
-        let are_one_run = |before: &Finished, after: &Finished| {
+        let are_one_block = |before: &Finished, after: &Finished| {
             before.0 + 1 == after.0 && !is_large(&before.1) && !is_large(&after.1)
         };
-        let lengths: Vec<_> = results.chunk_by(are_one_run).map(<[_]>::len).collect();
+        let lengths: Vec<_> = results.chunk_by(are_one_block).map(<[_]>::len).collect();
         let (mut digest, mut results) = (Digest::default(), results.into_iter());
         for length in lengths {
             let (first, last) = (&results.as_slice()[0], &results.as_slice()[length - 1]);
             let lists_all = self.plan.options.results.is_some() && !self.plan.options.failed_only;
-            let mut run = Run {
+            let mut block = Block {
                 places: first.0..last.0 + 1,
                 jobs: first.1.number..=last.1.number,
                 text: Vec::with_capacity(if lists_all { 256 * length } else { 0 }),
@@ -158,18 +159,18 @@ impl Digester<'_> {
             let stride = self.plan.options.shard().count;
             for (_, result) in results.by_ref().take(length) {
                 let job = result.number;
-                let is_new_success = self.digest_one(result, &mut run, &mut digest)?;
+                let is_new_success = self.digest_one(result, &mut block, &mut digest)?;
                 if is_new_success && self.keeps_record && !(self.has_results_file && lists_all) {
                     list(
                         unlisted.take_if(|(_, last, _)| job - *last != stride),
-                        &mut run.record,
+                        &mut block.record,
                     );
                     let (first, _, count) = unlisted.unwrap_or((job, 0, 0));
                     unlisted = Some((first, job, count + 1));
                 }
             }
-            list(unlisted, &mut run.record);
-            digest.runs.push(run);
+            list(unlisted, &mut block.record);
+            digest.blocks.push(block);
         }
         Ok(digest)
     }
@@ -178,7 +179,7 @@ impl Digester<'_> {
     fn digest_one(
         &self,
         result: Box<JobResult>,
-        run: &mut Run,
+        block: &mut Block,
         digest: &mut Digest,
     ) -> io::Result<bool> {
         let (options, tally) = (&self.plan.options, &mut digest.tally);
@@ -200,7 +201,7 @@ impl Digester<'_> {
             .keep_files(&result, succeeded, tally)?
             .filter(|_| self.keeps_record)
         {
-            Line::Kept(result.number, size).write(&mut run.record);
+            Line::Kept(result.number, size).write(&mut block.record);
         }
         if self.lost.contains(result.number) {
             return Ok(false);
@@ -210,7 +211,7 @@ impl Digester<'_> {
             let brief = Brief::of(&result, comparison.as_ref());
             tally.count_if_failed(&brief, &self.ok_status, &result.stderr);
             if self.keeps_record && !self.has_results_file {
-                Line::Failed(Box::new(brief)).write(&mut run.record);
+                Line::Failed(Box::new(brief)).write(&mut block.record);
             }
         }
         if options.joblog.is_some() {
@@ -223,14 +224,14 @@ impl Digester<'_> {
                 succeeded,
             };
             if is_large(&checked.result) {
-                run.large = Some(Box::new(checked));
+                block.large = Some(Box::new(checked));
                 return Ok(succeeded);
             }
-            self.write_text(&checked, &mut run.text)?;
+            self.write_text(&checked, &mut block.text)?;
             let mut errors = Vec::new();
             self.write_errors(&checked.result, &mut errors)?;
             if !errors.is_empty() {
-                run.errors.push((run.text.len(), errors.into()));
+                block.errors.push((block.text.len(), errors.into()));
             }
         }
         Ok(succeeded)

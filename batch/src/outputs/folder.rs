@@ -13,7 +13,7 @@ use crate::sources::files;
 /// The files that every job's folder has.
 pub(super) const PARTS: [&str; 3] = ["stdout", "stderr", "status"];
 
-/// Returns the names of the job's files that the host has no place for.
+/// Returns the names of the job's files that could not be written, as they clash or are too long.
 pub(super) fn write<'a>(
     root: &Path,
     result: &'a JobResult,

@@ -16,7 +16,7 @@ use crate::placeholders::Values;
 /// The version of the result format.
 const FORMAT: u32 = 1;
 
-/// The fields of a result that say how its job fared.
+/// The fields of a result that say how its job ended.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Brief {
     pub job: u64,

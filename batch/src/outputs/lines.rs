@@ -63,7 +63,7 @@ impl Lines {
         Ok(Some(&self.kept))
     }
 
-    /// Makes the line that starts at `offset` the next.
+    /// Goes on reading from the line that starts at `offset`.
     pub(super) fn seek(&mut self, offset: u64) -> io::Result<()> {
         if let Some(reader) = &mut self.reader {
             let distance = offset as i64 - reader.stream_position()? as i64;

@@ -1,7 +1,7 @@
 //! Where results go: the terminal, a JSON Lines file, folders, a log.
 //!
 //! A job counts as finished once the results file or the record lists it, and those are written
-//! last. So a run that is killed at any moment can only have done too much, which is redone.
+//! last. So if a run is killed, at worst some finished jobs are not listed, and those run again.
 
 mod digest;
 mod expect;
@@ -26,7 +26,7 @@ use roaring::RoaringTreemap;
 use super::replicates::Sameness;
 use super::sources::Progress;
 use super::tally::Tally;
-use digest::{Digester, Run};
+use digest::{Block, Digester};
 pub(super) use json::{Brief, job_of, readable};
 pub(super) use lines::Lines;
 pub(super) use prepare::existing_results;
@@ -34,7 +34,7 @@ pub(super) use record::History;
 use record::{Header, Line, Record};
 use results_file::ResultsFile;
 
-/// The extensions of the record, and of the results that missed their place.
+/// The extensions of the record, and of the file for results that came too late for their place.
 pub(super) const RECORD: &str = "resume";
 pub(super) const LATE: &str = "late";
 
@@ -57,7 +57,7 @@ pub(super) struct Outputs<'a> {
     /// A pipe that the jobs come from, and how much of it the record covers.
     stream: Option<Progress>,
     stream_size: u64,
-    waiting: Reorder<Run>,
+    waiting: Reorder<Block>,
 }
 
 struct Open {
@@ -148,23 +148,25 @@ impl<'a> Outputs<'a> {
                 self.waiting.make_room_for_gpu();
             }
             let is_ordered = !matches!(open.ordered, Ordered::Nothing);
-            let mut write = |run| {
+            let mut write = |block| {
                 open.ordered
-                    .write(run, &self.digester, &mut self.record_lines)
+                    .write(block, &self.digester, &mut self.record_lines)
             };
-            for run in digest.runs {
+            for block in digest.blocks {
                 match is_ordered {
-                    true => {
-                        self.waiting
-                            .push(run.places.clone(), run.footprint(), run, &mut write)?
-                    }
-                    false => write(run)?,
+                    true => self.waiting.push(
+                        block.places.clone(),
+                        block.footprint(),
+                        block,
+                        &mut write,
+                    )?,
+                    false => write(block)?,
                 }
             }
         }
-        let write = |run| {
+        let write = |block| {
             open.ordered
-                .write(run, &self.digester, &mut self.record_lines)
+                .write(block, &self.digester, &mut self.record_lines)
         };
         self.waiting.deliver_overdue(write)?;
         self.flush()
@@ -180,7 +182,7 @@ impl<'a> Outputs<'a> {
             Line::Length(length).write(&mut self.record_lines);
         }
         if let Some(Open { ordered, .. }) = &mut self.open {
-            let write = |run| ordered.write(run, &self.digester, &mut self.record_lines);
+            let write = |block| ordered.write(block, &self.digester, &mut self.record_lines);
             self.waiting.finish(write)?;
         }
         self.flush()?;
@@ -210,7 +212,7 @@ impl<'a> Outputs<'a> {
             .map_or(Ok(()), |record| record.append(&lines))
     }
 
-    /// Removes old results. The record is begun only after that, so it never vouches for them.
+    /// Removes old results. The record is begun only after that, so it never lists them.
     fn start(&mut self) -> io::Result<Open> {
         let options = &self.digester.plan.options;
         if let Some(record) = &mut self.record {
@@ -253,19 +255,19 @@ impl<'a> Outputs<'a> {
 impl Ordered {
     fn write(
         &mut self,
-        run: Run,
+        block: Block,
         digester: &Digester,
         record_lines: &mut Vec<u8>,
     ) -> io::Result<()> {
         match self {
             Self::Nothing => {}
-            Self::File(file) => match &run.large {
-                Some(large) => file.write(&run.jobs, |out| digester.write_text(large, out))?,
-                None if run.text.is_empty() => {}
-                None => file.write(&run.jobs, |out| out.write_all(&run.text))?,
+            Self::File(file) => match &block.large {
+                Some(large) => file.write(&block.jobs, |out| digester.write_text(large, out))?,
+                None if block.text.is_empty() => {}
+                None => file.write(&block.jobs, |out| out.write_all(&block.text))?,
             },
             Self::Stream(path, stream) => {
-                if let Some(large) = &run.large {
+                if let Some(large) = &block.large {
                     let written = digester.write_text(large, stream);
                     written
                         .and_then(|()| stream.flush())
@@ -275,20 +277,20 @@ impl Ordered {
                     errors.flush()?;
                 }
                 let mut start = 0;
-                for (end, errors) in &run.errors {
+                for (end, errors) in &block.errors {
                     stream
-                        .write_all(&run.text[start..*end])
+                        .write_all(&block.text[start..*end])
                         .and_then(|()| stream.flush())
                         .map_err(writing(path))?;
                     io::stderr().write_all(errors)?;
                     start = *end;
                 }
                 stream
-                    .write_all(&run.text[start..])
+                    .write_all(&block.text[start..])
                     .map_err(writing(path))?;
             }
         }
-        record_lines.extend(run.record);
+        record_lines.extend(block.record);
         Ok(())
     }
 }

@@ -79,7 +79,7 @@ pub(super) fn walk(
     })
 }
 
-/// Fixes a list of files, so that those which appear while the batch runs are not inputs.
+/// Stores a list of files, so that those which appear while the batch runs are not inputs.
 pub(super) fn store(
     names: impl Iterator<Item = io::Result<(Vec<u8>, bool)>>,
 ) -> io::Result<Stored> {
@@ -100,7 +100,7 @@ pub(super) fn listed(mut record: Vec<u8>) -> (Vec<u8>, bool) {
     (record, is_named)
 }
 
-/// Adds what tells whether a file has changed: its name, size and time.
+/// Adds a file's name, size and time to a hash that tells whether it has changed.
 pub(crate) fn stamp(name: &[u8], hasher: &mut blake3::Hasher) {
     let metadata = fs::metadata(path(name)).ok().filter(fs::Metadata::is_file);
     let facts = metadata.map_or([-1; 3], |file| {
@@ -140,7 +140,7 @@ pub(super) fn while_unchanged<Content>(
     Ok(content)
 }
 
-/// A pipe or a device that nobody named might never end, so it is not opened.
+/// A pipe or a device that was only found in a folder might never end, so it is not opened.
 pub(crate) fn read(path: &Path, is_named: bool) -> Result<Vec<u8>, String> {
     let read = || {
         let metadata = fs::metadata(path)?;

@@ -26,7 +26,7 @@ pub(super) use stored::{Progress, spool};
 use table::Table;
 pub(super) use versions::Versions;
 
-/// How much of their labels and rows the entries of a group hold.
+/// A group ends once the labels and rows of its entries have this many bytes.
 const GROUP_BYTES: usize = 2 << 10;
 
 /// What one job is made from.
@@ -58,9 +58,9 @@ enum Kind {
     Count(u64),
     Lines,
     Table(Table),
-    /// What is stored is a listing.
+    /// The stored bytes list the files, with all folders expanded.
     Files,
-    /// What is stored is the user's list, still to be walked.
+    /// The stored bytes are the user's list of paths, whose folders are yet to be expanded.
     List {
         has_nuls: bool,
         outputs: HashSet<PathBuf>,
@@ -91,7 +91,7 @@ impl Source {
         }
     }
 
-    /// The jobs come from the file as it was, so one who has saved it since should hear of that.
+    /// The jobs come from the file as it was, so this warns if it has been saved since.
     pub(super) fn warn_if_changed(&self) {
         if let Some((path, version)) = &self.origin
             && files::version(path.metadata()) != Some(*version)
@@ -204,7 +204,8 @@ impl Source {
         self.check()
     }
 
-    /// Takes out the files that were found in a folder, and that `paths` name for some other file.
+    /// Leaves out each file that was found in a folder and belongs to another input, such as its
+    /// expected output. `paths` give those files' names.
     pub(super) fn drop_companions(&mut self, paths: &[&Template]) -> Result<()> {
         let names = PathHasher::new()?;
         let mut companions = Vec::new();
@@ -230,7 +231,7 @@ impl Source {
         Ok(())
     }
 
-    /// What changes if the inputs do. A pipe has none until it has been read.
+    /// A hash that changes if the inputs do. A pipe has none until it has been read.
     pub(super) fn fingerprint(&self) -> Result<Option<String>> {
         Ok(match &self.kind {
             _ if self.stream.is_some() => None,
@@ -346,7 +347,7 @@ impl Source {
         Ok(numbered.fuse())
     }
 
-    /// Makes room for the verdict of another reading.
+    /// Forgets how the last reading ended, so that the next one can record that.
     pub(super) fn forget_end(&mut self) {
         self.end = Arc::default();
     }

@@ -12,7 +12,7 @@ use super::{SourceEntry, text};
 
 const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
 
-/// Follows the table. If it does not come out as a row of its own, a quote was left open.
+/// This is appended to the table. If it does not come out as a row of its own, a quote was left open.
 const END: &[u8] = b"\n\0";
 
 pub(super) struct Table {
@@ -241,7 +241,7 @@ fn likeliest_delimiter(start: &[u8]) -> u8 {
     DELIMITERS.into_iter().max_by_key(fit).unwrap_or(b',')
 }
 
-/// Cells go to the program as they are, so the user should hear of those that C reads otherwise.
+/// Cells go to the program as they are, so this warns of those that C would misread.
 fn doubt_about(cell: &str) -> Option<&'static str> {
     if cell.trim() != cell {
         return Some("with spaces around it; the program gets those too");

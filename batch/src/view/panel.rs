@@ -173,19 +173,11 @@ mod tests {
         gpu.throttle.share = 0.5;
         let mut counters = Counters::default();
         (counters.jobs, counters.gpus) = (250_000, [(Processor::Cuda(0), gpu)].into());
-        let gpu = GpuReading {
-            busy: 0.48,
-            throttle: 0.4,
-            utilisation: None,
-            lanes: Some(27.2),
-            watts: Some(249.6),
-        };
-        let reading = Reading {
-            jobs_per_second: 9985.0,
-            fuel_per_second: 2.5e11,
-            cpu_throttle: 0.03,
-            gpus: [(Processor::Cuda(0), gpu)].into(),
-        };
+        let mut gpu = GpuReading::default();
+        (gpu.busy, gpu.throttle, gpu.lanes, gpu.watts) = (0.48, 0.4, Some(27.2), Some(249.6));
+        let mut reading = Reading::default();
+        (reading.jobs_per_second, reading.fuel_per_second) = (9985.0, 2.5e11);
+        (reading.cpu_throttle, reading.gpus) = (0.03, [(Processor::Cuda(0), gpu)].into());
         let panel = Panel {
             counters: &counters,
             reading: &reading,

@@ -6,15 +6,16 @@
 //! Every entry holds a checksum of its contents, and one that does not match it is made again.
 //! Sizes and times would not do, since a power cut can leave a file's blocks zero and keep both.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use std::{env, fmt};
 
 use anyhow::{Context as _, Result};
+use haliotis_runner::cache::{self, ENTRIES};
 use rustix::fs::{FlockOperation, flock};
 
 /// The hash of a step's inputs: `Key::new("host").with(source).with(&clang.identity)`.
@@ -28,8 +29,6 @@ pub struct Cache {
     root: PathBuf,
 }
 
-/// The folder's name holds the version of the layout.
-const ENTRIES: &str = "build-v1";
 /// Goes into every key, so that versions which write entries differently can share the cache.
 const ENTRY_FORMAT: &[u8] = b"with checksums";
 /// The file in each folder that holds the checksum of the others. A record starts with its own.
@@ -84,27 +83,18 @@ impl fmt::Display for Key {
 impl Cache {
     /// `$HALIOTIS_CACHE`, or `haliotis` in the user's cache folder.
     pub fn open() -> Result<Self> {
-        let root = match variable("HALIOTIS_CACHE") {
-            Some(root) => std::path::absolute(root)?,
-            None => Self::user_folder()
-                .context("there is no home folder for the cache; set HALIOTIS_CACHE")?,
-        };
+        let root =
+            cache::folder().context("there is no home folder for the cache; set HALIOTIS_CACHE")?;
         Ok(Self { root })
     }
 
     /// The default place of the cache, which also holds the compilers that `make setup` installs.
     pub fn user_folder() -> Option<PathBuf> {
-        let caches = variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-        Some(std::path::absolute(caches?).ok()?.join("haliotis"))
+        cache::default_folder()
     }
 
     pub fn root(&self) -> &Path {
         &self.root
-    }
-
-    /// Where runners keep what OpenCL drivers compile. It is swept with the rest.
-    pub fn opencl_programs(&self) -> PathBuf {
-        self.entries().join("opencl")
     }
 
     /// The folder of `key`, filled by `make` unless it exists and is intact. Nothing may change
@@ -199,12 +189,6 @@ impl Cache {
             )
         })
     }
-}
-
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
 }
 
 /// Tells whether the entry exists, and keeps it from being swept.

@@ -1,5 +1,5 @@
 //! Rates, limits, gears, the dyno and the live view. How closely a rate or a limit is held is tested
-//! on the runner library's simulated cards, and measured by `bench/governor`.
+//! on the runner library's simulated devices, and measured by `bench/governor`.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ fn emulator() -> PathBuf {
 }
 
 impl Place {
-    /// The file `sensors` holds the card's watts and degrees.
+    /// The file `sensors` holds the device's watts and degrees.
     fn emulate(&self, line: &str) -> Ran {
         let mut command = self.command(emulator(), "");
         command.arg(&*EMULATED).args(line.split(' '));
@@ -168,7 +168,7 @@ fn a_limit_needs_sensors_and_nothing_else_does() {
 }
 
 #[test]
-fn a_gear_is_remembered_for_the_program_and_the_card() {
+fn a_gear_is_remembered_for_the_program_and_the_gpu() {
     let place = Place::with(&[]);
     let line = "--device cuda --no-handover --count 100000 --stats";
     place.emulate(line).exits(0);

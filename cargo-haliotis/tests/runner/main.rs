@@ -1,6 +1,7 @@
 //! Uses a runner as a person would, each test in a folder of its own.
 
 mod changes;
+mod constants;
 mod failures;
 mod governor;
 mod heaps;
@@ -14,6 +15,7 @@ mod process;
 mod recipes;
 mod replicates;
 mod resuming;
+mod sessions;
 mod shards;
 mod sources;
 mod statuses;

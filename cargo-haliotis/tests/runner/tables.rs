@@ -54,7 +54,7 @@ fn a_table_that_might_be_misread_runs_no_job() {
 }
 
 #[test]
-fn cells_that_c_would_misread_draw_one_warning() {
+fn cells_that_c_would_misread_give_one_warning() {
     let ran = echo("name;size\na;1,5\nb;2,5\n")
         .exits(0)
         .says("decimal comma");

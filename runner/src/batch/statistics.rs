@@ -32,7 +32,7 @@ pub struct DeviceStatistics {
     pub longest_launch: Duration,
     /// Jobs that ran again on the CPU, because they failed or did what only a CPU does exactly.
     pub replays: u64,
-    /// Sound jobs that it passed to the CPU.
+    /// Jobs that had not failed, and that it passed to the CPU.
     pub handovers: u64,
     /// Those of them that kept their progress.
     pub migrations: u64,

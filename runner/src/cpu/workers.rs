@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// A worker takes as many jobs at a time as should use this much fuel, up to a limit.
+/// A worker takes as many jobs at a time from the queue as should use this much fuel, up to a limit.
 const FUEL_PER_VISIT: u64 = 4_000_000;
 const JOBS_PER_VISIT: u64 = 256;
 

@@ -1,5 +1,4 @@
-//! The tachometer: counters that only rise, and the readings between two moments of them. It is
-//! shared with `cargo haliotis`, and not a public API.
+//! The live counters of a batch, and the rates that follow from two snapshots of them.
 
 use super::protection::SensorValues;
 use super::{Gear, RATES, Throttle};
@@ -17,11 +16,14 @@ pub struct Dashboard {
     notices: Mutex<Vec<String>>,
 }
 
+/// A snapshot of what a batch has done so far. [`Self::since`] turns two of them into rates.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Counters {
     taken: Option<Instant>,
     /// The results that have been delivered.
     pub jobs: u64,
+    /// Whether the devices are too slow for the rate that was asked for.
     pub is_out_of_reach: bool,
     pub(crate) cpu_fuel: u64,
     /// The seconds that the average core has worked.
@@ -29,13 +31,17 @@ pub struct Counters {
     pub gpus: BTreeMap<Processor, GpuCounters>,
 }
 
+/// One GPU's part of the [`Counters`].
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct GpuCounters {
     /// There is none until the GPU has started.
     pub gear: Option<Gear>,
+    /// How often the tuner has tried another gear, and how often it has kept one.
     pub trials: u64,
     pub gear_changes: u64,
     pub throttle: Throttle,
+    /// The latest temperature, and the highest so far.
     pub celsius: Option<f64>,
     pub hottest: Option<f64>,
     pub(crate) fuel: u64,
@@ -49,7 +55,9 @@ pub struct GpuCounters {
     used: [f64; 2],
 }
 
+/// The mean rates between two snapshots of the [`Counters`].
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Reading {
     pub jobs_per_second: f64,
     pub fuel_per_second: f64,
@@ -58,18 +66,23 @@ pub struct Reading {
     pub gpus: BTreeMap<Processor, GpuReading>,
 }
 
+/// One GPU's part of a [`Reading`].
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct GpuReading {
     /// The share of the time in which it worked on this batch, and on anything.
     pub busy: f64,
     pub utilisation: Option<f64>,
-    /// The share of its contexts that worked, on average. Under a rate few may, all of the time.
+    /// The share of its contexts that worked, on average. Under a rate this can be small while
+    /// `busy` is 1.
     pub throttle: f64,
+    /// The mean number of lanes that were active in a warp.
     pub lanes: Option<f64>,
     pub watts: Option<f64>,
 }
 
 impl Dashboard {
+    /// A snapshot of the counters as they are now.
     pub fn counters(&self) -> Counters {
         Counters {
             taken: Some(Instant::now()),
@@ -77,10 +90,12 @@ impl Dashboard {
         }
     }
 
+    /// The jobs per second that the batch is asked to hold.
     pub fn rate(&self) -> Option<f64> {
         *lock(&self.rate)
     }
 
+    /// Changes the rate, to the nearest one within [`RATES`]. `None` means as fast as possible.
     pub fn set_rate(&self, rate: Option<f64>) {
         *lock(&self.rate) = rate.map(|rate| rate.clamp(*RATES.start(), *RATES.end()));
     }
@@ -108,11 +123,13 @@ impl Dashboard {
 }
 
 impl Counters {
+    /// The time between two snapshots.
     pub fn seconds_since(&self, earlier: &Self) -> f64 {
         let times = self.taken.zip(earlier.taken);
         times.map_or(0.0, |(now, then)| (now - then).as_secs_f64())
     }
 
+    /// The mean rates since an earlier snapshot of the same batch.
     pub fn since(&self, earlier: &Self) -> Reading {
         let seconds = self.seconds_since(earlier).max(f64::MIN_POSITIVE);
         let (mut fuel, mut gpus) = (self.cpu_fuel - earlier.cpu_fuel, BTreeMap::new());
@@ -169,7 +186,7 @@ impl GpuCounters {
     }
 }
 
-/// The growth of a sum for each unit of the growth of its weight.
+/// The weighted mean between two snapshots, each of which is a sum and its total weight.
 fn mean(now: [f64; 2], then: [f64; 2]) -> Option<f64> {
     (now[1] > then[1]).then(|| (now[0] - then[0]) / (now[1] - then[1]))
 }

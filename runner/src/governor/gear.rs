@@ -37,12 +37,13 @@ impl fmt::Display for Scheduler {
 
 /// A scheduler with its parameters.
 ///
-/// It is written as the scheduler and what differs from the default: `lockstep,contexts=50%,window=96K`.
+/// It is written as the scheduler and what differs from the default:
+/// `lockstep,contexts=50%,window=96K`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gear {
     pub(crate) scheduler: Scheduler,
-    /// The contexts work in this many groups. Fewer at once hide less latency, but their memory
-    /// fits the cache better.
+    /// The contexts are split into this many groups, which run one after another. Fewer contexts at
+    /// once hide less latency, but their memory fits the cache better.
     pub(crate) groups: usize,
     /// How many lanes of a warp work at once, where each keeps its context.
     pub(crate) lanes: u32,
@@ -66,6 +67,7 @@ impl Gear {
         }
     }
 
+    /// The scheduler, which is never `Auto`.
     pub fn scheduler(self) -> Scheduler {
         self.scheduler
     }

@@ -1,15 +1,15 @@
-//! Closes the loop around the time slices, as an engine's control unit does.
-//!
-//! The controllers are pure: numbers go in, decision come out, and time is one of the numbers.
-//!
-//! | controller | reads | sets |
-//! |---|---|---|
-//! | `tuner` | each launch's counters | how a GPU runs its jobs |
-//! | `controller` | the results that are ready | how fast jobs start and results leave |
-//! | `protection` | temperature and power | how much of the time, and of a GPU, is used |
-//!
-//! `pacer`, `sensors` and `memory` connect them to the batch, to NVML and to the disk, and the
-//! `dashboard` shows the caller what they do.
+//! Tunes and limits a batch while it runs. A [`Dashboard`] shows the caller what happens, and a
+//! [`Gear`] names one way for a GPU to run jobs.
+
+// There are three controllers. They do no I/O, and elapsed time is an argument.
+//
+// | controller        | reads                      | sets                                    |
+// |-------------------|----------------------------|-----------------------------------------|
+// | `tuner`           | each launch's counters     | a GPU's gear                            |
+// | `rate_controller` | the results that are ready | how fast jobs start and results leave   |
+// | `protection`      | temperature and power      | how much of the time a GPU may work     |
+//
+// `saved_gears`, `pacer` and `sensors` connect them to the disk, to the batch and to NVML.
 
 mod dashboard;
 pub(crate) mod gear;
@@ -32,7 +32,7 @@ pub(crate) use tuner::{Choices, Conditions, Sample, Tuner};
 /// The rates that can be asked for, in jobs per second.
 pub const RATES: std::ops::RangeInclusive<f64> = 0.001..=1e9;
 
-/// A mean that forgets: what is `memory` seconds old counts for a third.
+/// An exponential moving average: a value that is `memory` seconds old has 37% of its weight left.
 #[derive(Clone, Copy, Default)]
 struct MovingAverage {
     sum: f64,

@@ -1,4 +1,4 @@
-//! The reserve of results under a rate, and the permits of the queue: what [`RateController`] steers.
+//! Applies the [`RateController`] to a batch: holds results back, and permits jobs to start.
 
 use super::Dashboard;
 use super::rate_controller::{JobCounts, RateController};
@@ -102,13 +102,13 @@ impl<'a> Pacer<'a> {
         }
         self.last_step = now;
         let backlog = queue.backlog();
-        let jobs_now = JobCounts {
+        let counts = JobCounts {
             permits: backlog.permits.unwrap_or(0),
             in_flight: backlog.taken - ran,
             reserve: self.reserve.len() as u64 + self.early,
             is_ending: backlog.source_ended && backlog.fresh == 0,
         };
-        let decision = controller.step(elapsed.as_secs_f64(), jobs_now);
+        let decision = controller.step(elapsed.as_secs_f64(), counts);
         queue.permit(decision.permits);
         dashboard.update(|counters| counters.is_out_of_reach = controller.shortfall.is_some());
         if let Some(reached) = controller.shortfall

@@ -1,15 +1,15 @@
 //! Keeps a GPU under a temperature and a power, by giving it less to do.
 //!
-//! The throttle is the share of the time in which it works. When little of that is left, the GPU
-//! shifts down, and each launch runs only a part of its contexts.
+//! The throttle is the share of the time in which it works. When that has reached its floor, the
+//! throttle goes up a level, and each launch runs half as many of the contexts.
 
 use super::pid::{Gains, Pid};
 use super::power::PowerMeter;
 use std::time::Duration;
 
 /// The loops work on the throttle's logarithm. The error of the one for power is a share of the
-/// limit, so its gain is about 1 at most on any device, which keeps it stable behind NVML's mean over a
-/// second. The error is linear in the power, so it is the mean power that is held.
+/// limit, so its gain is about 1 at most on any device, which keeps it stable behind NVML's mean
+/// over a second. The error is linear in the power, so it is the mean power that is held.
 const POWER: Gains = Gains {
     proportional: 0.7,
     integral: 1.8,
@@ -36,11 +36,11 @@ const STANDBY: f64 = 0.4;
 
 /// Each level halves the contexts that a launch runs.
 const LEVELS: u32 = 5;
-/// The GPU shifts down after this many seconds over a limit with the throttle at its floor. It
-/// shifts up only after longer within the limits, and with a throttle that can afford twice the load.
-const DOWN_AFTER: f64 = 1.0;
-const UP_AFTER: f64 = 2.0;
-const UP_THROTTLE: f64 = 4.0 * FLOOR;
+/// The contexts are halved after this many seconds over a limit with the throttle at its floor. They
+/// are doubled only after longer within the limits, and if the throttle can afford twice the load.
+const HALVE_AFTER: f64 = 1.0;
+const DOUBLE_AFTER: f64 = 2.0;
+const SHARE_FOR_DOUBLING: f64 = 4.0 * FLOOR;
 
 /// A throttled GPU works once in about this time. Sensors sample at 100 ms, so it is not that.
 const PERIOD: Duration = Duration::from_millis(70);
@@ -53,9 +53,13 @@ pub(crate) struct SensorValues {
     pub watts: Option<f64>,
 }
 
+/// How far a GPU is held back to keep it under its limits of temperature and power.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Throttle {
+    /// The share of the time in which it may work.
     pub share: f64,
+    /// Each level above 0 halves the contexts that a launch runs.
     pub level: u32,
 }
 
@@ -77,7 +81,7 @@ pub(super) struct Protection {
     meter: PowerMeter,
     heat: Pid,
     peak: f64,
-    /// For how many seconds a shift down, and one up, have been called for.
+    /// For how many seconds fewer contexts, and more, have been called for.
     strained: f64,
     relaxed: f64,
 }
@@ -103,7 +107,7 @@ impl Protection {
 
     /// Whether the device stays over a limit with next to no work from this batch.
     pub(super) fn is_powerless(&self) -> bool {
-        self.throttle.level == LEVELS && self.strained >= 3.0 * DOWN_AFTER
+        self.throttle.level == LEVELS && self.strained >= 3.0 * HALVE_AFTER
     }
 
     /// Without a reading for every limit, the throttle stays as it is.
@@ -135,10 +139,10 @@ impl Protection {
         let mut share = opening.exp();
         let lasting = |time: f64, holds: bool| if holds { time + seconds } else { 0.0 };
         self.strained = lasting(self.strained, is_over && share < 1.1 * FLOOR);
-        self.relaxed = lasting(self.relaxed, !is_over && share >= UP_THROTTLE);
-        if self.strained >= DOWN_AFTER && level < LEVELS {
+        self.relaxed = lasting(self.relaxed, !is_over && share >= SHARE_FOR_DOUBLING);
+        if self.strained >= HALVE_AFTER && level < LEVELS {
             (self.throttle.level, self.strained) = (level + 1, 0.0);
-        } else if self.relaxed >= UP_AFTER && level > 0 {
+        } else if self.relaxed >= DOUBLE_AFTER && level > 0 {
             (self.throttle.level, self.relaxed) = (level - 1, 0.0);
             share /= 2.0;
             self.power.nudge(0.5_f64.ln());
@@ -344,7 +348,7 @@ mod tests {
     }
 
     #[test]
-    fn it_pulls_the_throttle_then_shifts_down_and_recovers() {
+    fn it_cuts_the_time_then_the_contexts_and_recovers() {
         let others = |now| {
             if (20.0..80.0).contains(&now) {
                 325.0
@@ -384,7 +388,7 @@ mod tests {
     }
 
     #[test]
-    fn a_cap_below_the_idle_draw_is_named_and_the_batch_crawls_on() {
+    fn a_cap_below_the_idle_draw_is_reported_and_the_batch_crawls_on() {
         let ticks = drive(SERVER, limits(None, Some(80.0)), 20.0, |_| 0.0);
         let last = ticks.last().unwrap();
         assert!(last.is_powerless && last.throttle.share > 0.0);

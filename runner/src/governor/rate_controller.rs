@@ -28,6 +28,7 @@ pub(super) struct JobCounts {
     pub is_ending: bool,
 }
 
+/// What the batch may do after one step of the controller.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Decision {
     /// How many more jobs may start, and how many results may leave.
@@ -64,25 +65,25 @@ impl RateController {
         }
     }
 
-    pub(super) fn step(&mut self, seconds: f64, jobs_now: JobCounts) -> Decision {
+    pub(super) fn step(&mut self, seconds: f64, counts: JobCounts) -> Decision {
         Decision {
-            permits: self.permits_due(seconds, jobs_now),
-            results: self.release(seconds, jobs_now),
+            permits: self.permits_due(seconds, counts),
+            results: self.release(seconds, counts),
         }
     }
 
-    fn permits_due(&mut self, seconds: f64, jobs_now: JobCounts) -> u64 {
+    fn permits_due(&mut self, seconds: f64, counts: JobCounts) -> u64 {
         let full = full_reserve(self.rate);
         let horizon = full / self.rate;
         let reserve = self
             .reserve
-            .add(jobs_now.reserve as f64, seconds, horizon / 2.0);
+            .add(counts.reserve as f64, seconds, horizon / 2.0);
         let error = (1.0 - reserve / full).max(-1.0);
         // By Little's law, this is how long a change takes to show. The longer, the gentler.
-        let delay = jobs_now.in_flight as f64 / self.rate;
+        let delay = counts.in_flight as f64 / self.rate;
         let response = 1.0 / (horizon + 2.0 * delay);
         // Permits that no device takes would only come back as a surge, so they do not pile up.
-        let room = (full.ceil() - jobs_now.permits as f64).max(0.0);
+        let room = (full.ceil() - counts.permits as f64).max(0.0);
         let is_saturated = error > 0.0 && (room < full / 4.0 || self.span.is_none());
         let gains = Gains {
             proportional: horizon * response,
@@ -102,19 +103,15 @@ impl RateController {
         permits.min(room) as u64
     }
 
-    fn release(&mut self, seconds: f64, jobs_now: JobCounts) -> u64 {
+    fn release(&mut self, seconds: f64, counts: JobCounts) -> u64 {
         let full = full_reserve(self.rate);
         self.result_fraction += self.rate * seconds;
-        let due = (self.result_fraction as u64).min(jobs_now.reserve);
+        let due = (self.result_fraction as u64).min(counts.reserve);
         // Time that was lost is not made up for.
         self.result_fraction = (self.result_fraction - due as f64).min(1.0);
-        let results = due.max(
-            jobs_now
-                .reserve
-                .saturating_sub((RESERVE_LIMIT * full) as u64),
-        );
+        let results = due.max(counts.reserve.saturating_sub((RESERVE_LIMIT * full) as u64));
 
-        if jobs_now.is_ending || (self.span.is_none() && results == 0) {
+        if counts.is_ending || (self.span.is_none() && results == 0) {
             return results;
         }
         let (time, count) = self.span.get_or_insert_default();
@@ -165,7 +162,7 @@ mod tests {
 
     struct Tick {
         results: u64,
-        jobs_now: JobCounts,
+        counts: JobCounts,
         shortfall: Option<f64>,
     }
 
@@ -177,7 +174,7 @@ mod tests {
         capacity: impl Fn(f64) -> f64,
     ) -> Vec<Tick> {
         let (mut controller, mut noise) = (RateController::new(rate, 0), Noise::new(rate as u64));
-        let mut jobs_now = JobCounts {
+        let mut counts = JobCounts {
             permits: 0,
             in_flight: 0,
             reserve: 0,
@@ -186,25 +183,25 @@ mod tests {
         let (mut running, mut next_pulse, mut room) = (VecDeque::new(), device.start_up, 0.0);
         let tick = |index| {
             let now = index as f64 * TICK;
-            let decision = controller.step(TICK, jobs_now);
-            jobs_now.permits += decision.permits;
-            jobs_now.reserve -= decision.results;
+            let decision = controller.step(TICK, counts);
+            counts.permits += decision.permits;
+            counts.reserve -= decision.results;
             room = f64::min(room, 1.0 + capacity(now) * device.pulse) + capacity(now) * TICK;
             if now >= next_pulse {
-                let jobs = jobs_now.permits.min(room as u64);
+                let jobs = counts.permits.min(room as u64);
                 running.push_back((now + device.delay * noise.factor(device.jitter), jobs));
-                (jobs_now.permits, jobs_now.in_flight) =
-                    (jobs_now.permits - jobs, jobs_now.in_flight + jobs);
+                (counts.permits, counts.in_flight) =
+                    (counts.permits - jobs, counts.in_flight + jobs);
                 (next_pulse, room) = (now + device.pulse, room - jobs as f64);
             }
             while let Some(&(_, jobs)) = running.front().filter(|(end, _)| *end <= now) {
                 running.pop_front();
-                (jobs_now.in_flight, jobs_now.reserve) =
-                    (jobs_now.in_flight - jobs, jobs_now.reserve + jobs);
+                (counts.in_flight, counts.reserve) =
+                    (counts.in_flight - jobs, counts.reserve + jobs);
             }
             Tick {
                 results: decision.results,
-                jobs_now,
+                counts,
                 shortfall: controller.shortfall,
             }
         };
@@ -252,13 +249,13 @@ mod tests {
     fn the_devices_do_no_more_than_the_rate_needs() {
         for device in [CPU, GPU] {
             let ticks = drive(device, 1000.0, 60.0, |_| 1e9);
-            let ahead = ticks[1000..].iter().map(|tick| tick.jobs_now.reserve);
+            let ahead = ticks[1000..].iter().map(|tick| tick.counts.reserve);
             assert!(ahead.max() < Some(900));
         }
     }
 
     #[test]
-    fn a_rate_out_of_reach_is_named_and_leaves_no_surge() {
+    fn a_rate_out_of_reach_is_reported_and_leaves_no_surge() {
         for device in [CPU, GPU] {
             let capacity = |now| if now < 60.0 { 400.0 } else { 1e6 };
             let ticks = drive(device, 1000.0, 80.0, capacity);
@@ -269,7 +266,7 @@ mod tests {
                 );
             }
             assert_holds(&ticks, 61.0, 1000.0, 1.0);
-            assert!(ticks.iter().all(|tick| tick.jobs_now.reserve < 1500));
+            assert!(ticks.iter().all(|tick| tick.counts.reserve < 1500));
             assert!(ticks[6400..].iter().all(|tick| tick.shortfall.is_none()));
         }
     }

@@ -1,4 +1,7 @@
-//! A set of contexts with windows of one size, and the jobs that have been queued for them.
+//! An arena: device memory for a set of contexts, and the jobs that have been queued for them.
+//!
+//! A *context* holds one running job, and its *window* is the memory that the job can use. All
+//! windows of an arena have one size. A job's *ticket* is its position in the arena's queue.
 
 use super::device::{Buffer, GpuDevice, Result, Staging};
 use super::kernel::Kernel;
@@ -10,7 +13,7 @@ use crate::job::Region;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
-/// The jobs in an arena's queue on the device.
+/// How many jobs an arena's queue on the device can hold.
 pub(super) const QUEUE_CAPACITY: usize = 1 << 18;
 
 /// Inputs are uploaded in chunks of about this size. A chunk stays until its last job ends.
@@ -29,7 +32,7 @@ pub(super) struct Arena {
     pub context_count: usize,
     /// Whether it has had no launch since it was shaped.
     pub is_fresh: bool,
-    room: Capacity,
+    capacity: Capacity,
     /// The bytes of a context's memory, and whether all of that has moved up by the spare windows.
     window_size: usize,
     is_raised: bool,
@@ -47,7 +50,7 @@ pub(super) struct Arena {
     pub held_bytes: usize,
 }
 
-/// What an arena's memory has room for.
+/// How many contexts and spare windows an arena's memory has room for.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Capacity {
     pub contexts: usize,
@@ -91,7 +94,7 @@ impl Arena {
             window: Window::default(),
             context_count: 0,
             is_fresh: true,
-            room: Capacity::default(),
+            capacity: Capacity::default(),
             window_size: 0,
             is_raised: false,
             slab,
@@ -128,25 +131,26 @@ impl Arena {
         kernel: &Kernel,
         bounds: &Bounds,
         window: Window,
-        room: Capacity,
+        capacity: Capacity,
     ) -> Result<()> {
         (self.context_count, self.queued, self.started) = (0, 0, 0);
         self.window_size = bounds.cost(window) - window[Part::Log] - CONTEXT_SIZE;
-        let size = HEAD_SIZE + room.contexts * bounds.cost(window) + room.spare * self.window_size;
+        let size =
+            HEAD_SIZE + capacity.contexts * bounds.cost(window) + capacity.spare * self.window_size;
         self.slab.take_if(|slab| slab.size < size);
         let slab = match &mut self.slab {
             Some(slab) => slab,
             none => none.insert(device.reserve(size)?),
         };
-        device.zero(slab, 0..HEAD_SIZE + room.contexts * CONTEXT_SIZE)?;
-        (self.kernel, self.window, self.room) = (*kernel, window, room);
+        device.zero(slab, 0..HEAD_SIZE + capacity.contexts * CONTEXT_SIZE)?;
+        (self.kernel, self.window, self.capacity) = (*kernel, window, capacity);
         (self.is_fresh, self.is_raised) = (true, false);
         self.grow(device)
     }
 
     /// Adds the free contexts that its kernel can run beside those that it has.
     pub(super) fn grow(&mut self, device: &dyn GpuDevice) -> Result<()> {
-        let count = self.room.contexts.min(self.kernel.capacity.max(WARP));
+        let count = self.capacity.contexts.min(self.kernel.capacity.max(WARP));
         let added = self.window_offset(self.context_count)..self.window_offset(count);
         if let Some(slab) = self.slab.as_mut().filter(|_| !added.is_empty()) {
             device.zero(slab, added)?;
@@ -156,12 +160,15 @@ impl Arena {
     }
 
     /// Moves the jobs, with their progress, into another kernel's layout. It takes effect between
-    /// the launches so far and the next. The windows slide over by the spare ones, that many at a time.
+    /// the launches so far and the next. The windows slide over by the spare ones, that many at a
+    /// time.
     pub(super) fn rearrange(&mut self, device: &dyn GpuDevice, kernel: &Kernel) -> Result<()> {
         let from = self.address(self.window_offset(0));
         self.is_raised = !self.is_raised;
         let to = self.address(self.window_offset(0));
-        let mut firsts: Vec<_> = (0..self.context_count).step_by(self.room.spare).collect();
+        let mut firsts: Vec<_> = (0..self.context_count)
+            .step_by(self.capacity.spare)
+            .collect();
         if self.is_raised {
             firsts.reverse();
         }
@@ -175,7 +182,7 @@ impl Arena {
                 to_interleaving: kernel.interleaving(),
                 blocks_per_warp: self.window_size.div_ceil(8 << 10) as u64,
             };
-            let count = self.room.spare.min(self.context_count - first);
+            let count = self.capacity.spare.min(self.context_count - first);
             // SAFETY: Both places are in the slab, and as far apart as the copy is long at most.
             // The slab is only freed behind the stream.
             unsafe { device.rearrange(order, count / WARP) }?;
@@ -190,8 +197,8 @@ impl Arena {
 
     /// Where the memory of a warp's first context starts in the slab.
     fn window_offset(&self, context: usize) -> usize {
-        let place = context + usize::from(self.is_raised) * self.room.spare;
-        HEAD_SIZE + self.room.contexts * CONTEXT_SIZE + place * self.window_size
+        let place = context + usize::from(self.is_raised) * self.capacity.spare;
+        HEAD_SIZE + self.capacity.contexts * CONTEXT_SIZE + place * self.window_size
     }
 
     /// How many jobs wait in the device's queue, as far as the host knows.
@@ -322,8 +329,8 @@ impl Arena {
     ) -> impl Iterator<Item = abi::hal_launch> {
         let (count, log_size) = (self.context_count, self.window[Part::Log]);
         let shape = self.kernel.shape_for(resident);
-        let logs = self.window_offset(self.room.contexts)
-            + usize::from(!self.is_raised) * self.room.spare * self.window_size;
+        let logs = self.window_offset(self.capacity.contexts)
+            + usize::from(!self.is_raised) * self.capacity.spare * self.window_size;
         let stacks = self.window[Part::Control] + self.window[Part::Stack];
         let below_top = (stacks + bounds.frame_reach) * shape.interleaving as usize;
         let share = count

@@ -109,7 +109,8 @@ impl Gpus {
             return Ok(());
         };
         let parallel = self.parallel(batch.workers)?;
-        // The GPU only goes back into its slot if all goes well. Otherwise the next batch opens it anew.
+        // The GPU only goes back into its slot if all goes well. Otherwise the next batch opens it
+        // anew.
         let mut slot = lock(&slot);
         let mut open = slot.take().expect("only this thread empties the slot");
         let (device, buffers) = (&*open.device, &mut open.buffers);

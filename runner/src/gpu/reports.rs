@@ -47,9 +47,9 @@ fn first(words: &[u64]) -> (Report<'_>, usize) {
     (report, end)
 }
 
-/// Some of the jobs that a launch has reported.
+/// Some of the jobs that a launch has reported, divided into those that exited and the others.
 #[derive(Default)]
-pub(super) struct Sorted<'a> {
+pub(super) struct Unpacked<'a> {
     /// The results of those that exited, the fuel that they used, and the largest heap.
     pub results: Vec<Finished>,
     pub fuel: u64,
@@ -57,7 +57,7 @@ pub(super) struct Sorted<'a> {
     pub unfinished: Vec<(GpuTask, Report<'a>)>,
 }
 
-impl<'a> Sorted<'a> {
+impl<'a> Unpacked<'a> {
     pub(super) fn add(
         &mut self,
         job: GpuTask,

@@ -21,7 +21,7 @@ pub(super) struct Stragglers {
     launches_in_tail: u32,
 }
 
-/// Where a batch stands.
+/// The state of a batch before a launch.
 #[derive(Clone, Copy)]
 pub(super) struct Situation {
     /// The jobs that have started on the GPU and not ended.

@@ -1,4 +1,4 @@
-//! A job that a GPU stopped at a yield point, on its way to the CPU.
+//! The state of a job that a GPU has suspended, from which the CPU continues it.
 
 use super::region::read_prefix;
 use crate::abi::{hal_migrant, hal_report};

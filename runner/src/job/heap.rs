@@ -1,9 +1,8 @@
-//! A job's heap as it ended, and its live blocks. It is shared with `cargo haliotis`, and not a
-//! public API.
+//! A job's heap as it ended, and its live blocks.
 //!
 //! The allocators of C and of Rust put one header before a block: the size of both together, and a
-//! mark that it is live. Looking for the marks needs none of an allocator's own lists, which a job
-//! that faults may have ruined.
+//! magic number if it is live. Looking for those numbers needs none of an allocator's own lists,
+//! which a job that faults may have ruined.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +10,9 @@ const HEADER: usize = 8;
 const GRAIN: usize = 16;
 const LIVE: u32 = 0x6c1f_e0a1;
 
+/// A copy of a job's heap as the job ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Heap {
     /// The guest's address of the first byte, which is a multiple of 16.
     pub start: u64,
@@ -25,11 +26,11 @@ impl Heap {
         let mut next = GRAIN - HEADER;
         std::iter::from_fn(move || {
             loop {
-                let [size, mark]: [u32; 2] =
+                let [size, state]: [u32; 2] =
                     bytemuck::pod_read_unaligned(self.bytes.get(next..next + HEADER)?);
                 // C keeps a flag in the size's lowest bit.
                 let (start, size) = (next + HEADER, size as usize & !1);
-                let is_live = mark == LIVE && size.is_multiple_of(GRAIN);
+                let is_live = state == LIVE && size.is_multiple_of(GRAIN);
                 if let Some(block) = self.bytes.get(start..next + size).filter(|_| is_live) {
                     next += size;
                     return Some((self.start + start as u64, block));
@@ -46,7 +47,7 @@ mod tests {
 
     #[test]
     fn only_whole_live_blocks_are_found() {
-        let header = |size: u64, mark: u32| size | u64::from(mark) << 32;
+        let header = |size: u64, state: u32| size | u64::from(state) << 32;
         let words = [
             [0, header(33, LIVE)],
             // What looks like a header inside a block is its contents.

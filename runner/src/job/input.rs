@@ -43,7 +43,7 @@ impl Job {
     }
 
     /// Why the job cannot run, if it cannot.
-    pub(crate) fn obstacle(&mut self) -> Option<String> {
+    pub(crate) fn refusal(&mut self) -> Option<String> {
         let files = self.files.iter().map(|file| &file.content);
         let parts = files.chain(&self.arguments).chain(&self.environment);
         let size = self.stdin.len() + parts.map(Vec::len).sum::<usize>();

@@ -103,7 +103,7 @@ impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
     fn prepare(&self, jobs: impl Iterator<Item = Job>) -> (Vec<Prepared>, bool) {
         let (mut ready, mut bytes) = (Vec::new(), 0);
         for mut job in jobs {
-            ready.push(match job.obstacle() {
+            ready.push(match job.refusal() {
                 Some(reason) => Err(Box::new(JobResult::unreadable(job, reason))),
                 None => {
                     let task = Task::new(0, job, self.batch.argv0(), self.batch.settings.seed);

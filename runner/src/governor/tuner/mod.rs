@@ -1,8 +1,9 @@
 //! Finds the fastest gear by trying its neighbours, and keeps the cost of trying small.
 //!
-//! Speed is fuel per second of a launch, which shows long before any job ends. A move is tried once
-//! the time since its last trial is a large multiple of what the trial should lose. The multiple is
-//! smaller when there is a reason to expect a gain: lanes that stand idle, or jobs that have changed.
+//! Speed is measured as fuel per second of a launch, so it is known long before any job ends. A
+//! *move* changes one parameter of the gear, and a *trial* runs some launches after a move. Trials
+//! lose time, so each move may only use a small share of the batch's time. That share is larger
+//! when a gain is likely: when many lanes are idle, or when the jobs have changed.
 
 #[cfg(test)]
 mod tests;
@@ -15,9 +16,9 @@ use trial::{Price, Totals, Trial};
 
 const WARP: u32 = abi::HAL_WARP_SIZE;
 
-/// The shares of the time that the trials of one move may lose: without a reason, when the other
-/// gear was once faster than this one is, and when the jobs have changed. The last is halved each
-/// time that it was in vain.
+/// The shares of the time that the trials of one move may lose. The first always applies. The second
+/// applies if the other gear was once faster than this one is now. The third applies when the jobs
+/// have changed, and is halved after each such trial that loses.
 const ROUTINE_SHARE: f64 = 0.003;
 const RETRY_SHARE: f64 = 0.03;
 const CHANGED_SHARE: f64 = 0.5;
@@ -30,8 +31,9 @@ const LANES_MEMORY: f64 = 0.25;
 
 /// An epoch lasts until every context has finished a job on average, and at least this long.
 const EPOCH: f64 = 0.5;
-/// The jobs have changed if an epoch's speed or fuel per job, divided by the first one's, leaves these
-/// ranges. Jobs start alike, which flatters the first epoch, so a rise of speed says more than a fall.
+/// The jobs have changed if an epoch's speed or fuel per job, divided by the first one's, leaves
+/// these ranges. Jobs take the same path at their start, which makes the first epoch look fast, so
+/// a rise in speed counts for more than a fall.
 const UNCHANGED: [Range<f64>; 2] = [0.625..1.3, 0.5..2.0];
 
 /// What one launch did.
@@ -44,7 +46,7 @@ pub(crate) struct Sample {
     /// The jobs that ended, as a share of the contexts, and their mean fuel.
     pub turnover: f64,
     pub job_fuel: f64,
-    /// Whether all its jobs had just started. They start alike, so it may be ten times too fast.
+    /// Whether all its jobs had just started. They then take the same path, up to ten times faster.
     pub is_fresh: bool,
 }
 
@@ -276,7 +278,8 @@ impl Tuner {
         let waited = self.clock - attempt.at.unwrap_or(0.0);
         let allowance = match attempt.speed {
             None => (self.clock - attempt.lost_after_change_at) * attempt.changed_share,
-            // The pool has lost to a passing burst of speed, and lockstep now wastes most of the time.
+            // The pool has lost to a passing burst of speed, and lockstep now wastes most of the
+            // time.
             Some(other) if price == Price::Rearrangement && other > 2.0 * speed => {
                 waited * CHANGED_SHARE / 2_f64.powi(attempt.losses - 1)
             }

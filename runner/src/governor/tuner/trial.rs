@@ -3,10 +3,10 @@
 use super::Sample;
 use crate::governor::Gear;
 
-/// A trial must be faster by this factor. One that is dear to undo must be by more.
+/// A trial must be faster by this factor. One that is costly to undo needs a larger margin.
 const MARGIN: f64 = 1.04;
 const COSTLY_MARGIN: f64 = 1.08;
-/// Jobs start alike, which flatters a restart, so one that is this slow need not be waited for.
+/// Restarted jobs look fast at first, so a restart that is this slow already is given up early.
 const HOPELESS: f64 = 0.75;
 
 /// What it takes to get into a gear.

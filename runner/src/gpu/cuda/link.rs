@@ -6,7 +6,7 @@ use cudarc::driver::DriverError;
 use cudarc::driver::sys::{self, CUjit_option, CUjitInputType};
 use std::ptr::null_mut;
 
-/// As for machine code that nvcc builds.
+/// The registers that a thread may use, which are as many as in machine code that nvcc builds.
 const REGISTERS: usize = 80;
 
 struct Linker(sys::CUlinkState);

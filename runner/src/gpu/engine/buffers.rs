@@ -31,7 +31,8 @@ impl Buffers {
         })
     }
 
-    /// Copies a batch's shared files to the device, into the last batch's buffer if that has their size.
+    /// Copies a batch's shared files to the device, into the last batch's buffer if that has their
+    /// size.
     pub(super) fn upload_shared(
         &mut self,
         device: &dyn GpuDevice,

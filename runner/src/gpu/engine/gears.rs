@@ -20,7 +20,7 @@ pub(super) struct Gears {
     saved: Option<(PathBuf, Remembered)>,
     pub duty: Duty,
     last_asked: Instant,
-    /// Which part of each arena ran last, when the GPU has shifted down.
+    /// Which part of each arena ran last, while the throttle cuts the number of contexts.
     pub turns: [usize; 2],
 }
 
@@ -97,7 +97,7 @@ impl Engine<'_> {
         2 * self.arenas[MAIN].held > self.arenas[MAIN].context_count
     }
 
-    /// Puts the main arena in the gear of its next launch. Returns false if it has to be fed first.
+    /// Puts the main arena in the gear of its next launch. Returns false if it was emptied for that.
     pub(super) fn change_gear(&mut self, throttle: Throttle) -> Result<bool> {
         // After a restart, the gear has been chosen already.
         if self.arenas[MAIN].is_fresh {

@@ -8,8 +8,8 @@ use crate::gpu::stragglers::Situation;
 use crate::{Device, abi};
 
 impl Engine<'_> {
-    /// Queues a slice for the arena whose turn it is, and returns whether there is more to do at once.
-    /// Each arena gets time by its share of the jobs.
+    /// Queues a slice for the arena whose turn it is, and returns whether there is more to do at
+    /// once. Each arena gets time by its share of the jobs.
     pub(super) fn launch(&mut self) -> Result<bool> {
         let turns = [1 - self.last_launched, self.last_launched];
         let index = turns.into_iter().find(|&arena| self.arenas[arena].held > 0);
@@ -65,7 +65,8 @@ impl Engine<'_> {
         Ok(true)
     }
 
-    /// The parts that share a slice. A GPU that has shifted down runs only one, each in its turn.
+    /// The parts that share a slice. While the throttle cuts the contexts, a slice runs just one of
+    /// them.
     fn parts(&mut self, index: usize, gear: Gear, throttle: Throttle) -> Vec<abi::hal_launch> {
         let arena = &self.arenas[index];
         if throttle.level > 0 {

@@ -1,9 +1,9 @@
-//! Keeps one GPU busy: feeds it jobs, launches time slices, and sorts out what comes back.
+//! Keeps one GPU busy: feeds it jobs, launches time slices, and passes on the results.
 //!
-//! There are two arenas. The main one has as many contexts as the GPU can hold, in windows that suit
-//! most jobs. A job that outgrows its window starts again in the other, which has fewer and larger
-//! ones. The next launch is always queued before the last one's reports are read, so transfers and
-//! the host's work overlap with the kernel.
+//! There are two arenas. The main one has as many contexts as the GPU can hold, in windows that
+//! suit most jobs. A job that outgrows its window starts again in the other, which has fewer and
+//! larger ones. The next launch is always queued before the last one's reports are read, so
+//! transfers and the host's work overlap with the kernel.
 
 mod budget;
 mod buffers;
@@ -14,7 +14,7 @@ mod placement;
 use super::arena::Arena;
 use super::device::{Buffer, GpuDevice, Launch, Result, Staging};
 use super::parallel::Parallel;
-use super::reports::{self, Sorted};
+use super::reports::{self, Unpacked};
 use super::stragglers::Stragglers;
 use super::window::{Bounds, GpuTask, Window};
 use crate::batch::{Batch, Event};
@@ -271,16 +271,16 @@ impl<'a> Engine<'a> {
 
         let (was_loaded, occupancy) = (self.is_loaded(), self.arenas[arena].occupancy());
         let (batch, processor) = (self.batch, self.statistics.device);
-        let sorted = self.arenas[arena].release(
+        let unpacked = self.arenas[arena].release(
             self.parallel,
             &reports::read(self.parallel, words),
-            |sorted, job, report| {
-                Sorted::add(sorted, job, report, batch, processor);
+            |unpacked, job, report| {
+                Unpacked::add(unpacked, job, report, batch, processor);
             },
         );
         if let Some(gear) = pending.gear {
-            let jobs: usize = sorted.iter().map(|some| some.results.len()).sum();
-            let job_fuel: u64 = sorted.iter().map(|some| some.fuel).sum();
+            let jobs: usize = unpacked.iter().map(|some| some.results.len()).sum();
+            let job_fuel: u64 = unpacked.iter().map(|some| some.fuel).sum();
             let sample = Sample {
                 gear,
                 seconds,
@@ -294,7 +294,7 @@ impl<'a> Engine<'a> {
         }
         self.count(&counters, pending.scheduler, duration, occupancy);
         let (mut results, mut for_cpu) = (Vec::new(), Vec::new());
-        for some in sorted {
+        for some in unpacked {
             self.stragglers
                 .note_finished(some.results.len() as u64, some.fuel);
             self.note_heap(some.heap_end);

@@ -1,4 +1,5 @@
-//! Shapes the two arenas, and decides which of them, if either, each job goes to.
+//! Shapes the two arenas, that is, sets their numbers of contexts and sizes of windows.
+//! It also decides which of them, if either, each job goes to.
 
 use super::{Engine, LARGE, MAIN};
 use crate::abi;
@@ -13,11 +14,12 @@ use std::time::{Duration, Instant};
 const WARP: usize = abi::HAL_WARP_SIZE as usize;
 /// An arena is rearranged in this many steps, and needs that share of its windows to spare.
 const REARRANGING_STEPS: usize = 16;
-/// Under a rate, jobs come in pulses this far apart. They fill whole warps, and the GPU sleeps between.
+/// Under a rate, jobs come in pulses this far apart. They fill whole warps, and the GPU sleeps
+/// between.
 const PULSE: Duration = Duration::from_millis(200);
 /// The host keeps each job's input until it is reported, in case it has to run again.
 const HELD_BYTES_LIMIT: usize = 1 << 30;
-/// So few jobs stay in the cores' caches on their way to the device.
+/// Jobs move to the device in portions that are small enough to stay in the cores' caches.
 const JOBS_PER_FEEDING: usize = 1 << 14;
 
 impl Engine<'_> {
@@ -49,8 +51,8 @@ impl Engine<'_> {
             let window = self
                 .bounds
                 .widened(needs, generous_size.min(budget / contexts));
-            let room = Capacity { contexts, spare };
-            match self.arenas[arena].shape(self.device, kernel, &self.bounds, window, room) {
+            let capacity = Capacity { contexts, spare };
+            match self.arenas[arena].shape(self.device, kernel, &self.bounds, window, capacity) {
                 Err(Failure::OutOfMemory) => self.budget.windows[arena] /= 2,
                 other => return other.map(|()| true),
             }
@@ -263,8 +265,8 @@ fn take_room(room: &mut usize, job: &GpuTask) -> bool {
     had_room
 }
 
-/// The contexts of an arena, in whole warps. Only a lack of memory makes that none: an arena that starts
-/// afresh may find that the last launch has finished all its jobs.
+/// The contexts of an arena, in whole warps. Only a lack of memory makes that none: an arena that
+/// starts afresh may find that the last launch has finished all its jobs.
 fn context_count(jobs: usize, capacity: usize, affordable: usize) -> usize {
     let wanted = jobs.clamp(1, capacity.max(1)).next_multiple_of(WARP);
     wanted.min(affordable / WARP * WARP)

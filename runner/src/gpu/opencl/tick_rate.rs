@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// Ticks in a nanosecond: at first, which is slow for any device, and at the extremes.
+/// Ticks per nanosecond: the first guess, which is low for any device, and the bounds.
 const FIRST: f64 = 0.002;
 const LEAST: f64 = 1e-6;
 const MOST: f64 = 10.0;
@@ -36,7 +36,8 @@ mod tests {
 
     const SLICE: u64 = 50_000_000;
 
-    /// The milliseconds of a launch on a device of this tick rate, with jobs for a share of its ticks.
+    /// The milliseconds of a launch on a device of this tick rate, with jobs for a share of its
+    /// ticks.
     fn launch(tick_rate: &mut TickRate, device: f64, share: f64) -> u128 {
         let allowed = tick_rate.ticks(SLICE);
         let ticks = allowed as f64 * share;
