@@ -1,5 +1,5 @@
 # docs/testing.md describes these targets. Each first installs what this machine lacks.
-.PHONY: help setup test-setup install demo test bless lint programs recipes slurm suites install-test gpu-kit bench release
+.PHONY: help setup test-setup install demo test bless lint programs recipes slurm suites fuzz-readers install-test gpu-kit bench release
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 TOOL = $(TARGET)/release/cargo-haliotis
@@ -15,6 +15,7 @@ help:
 	@echo 'make recipes       follow docs/recipes.md at full size [ONLY=recipe]'
 	@echo 'make slurm         run the Slurm template on a Slurm of one node'
 	@echo 'make suites        run Csmith and the torture tests of gcc'
+	@echo 'make fuzz-readers  fuzz the readers of bundles, resume records and job output [ONLY=target]'
 	@echo 'make bench         measure whole runs beside native loops [DEVICE=cpu ONLY=workload]'
 	@echo 'make install-test  install from git and from packaged crates, and use the result'
 	@echo 'make gpu-kit       pack the device tests for a GPU host [ARCH=sm_90 ONLY=pattern PARTS= LATE=1]'
@@ -58,6 +59,9 @@ slurm: release
 suites: release
 	@scripts/setup.sh csmith libcsmith-dev gcc-12-source xz-utils
 	tests/suites/run
+
+fuzz-readers: setup
+	tests/fuzz/run $(ONLY)
 
 bench: release
 	bench/build $(TOOL) $(TARGET)/bench --target $(DEVICE)

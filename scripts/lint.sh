@@ -9,7 +9,7 @@ files() {
 
 cargo fmt --all --check
 rustfmt --edition 2024 --check examples/from-rust/{build,src/main}.rs guest/src/job/mod.rs \
-    {templates/new-rust,tests/batches/rust}/src/main.rs
+    {templates/new-rust,tests/batches/rust}/src/main.rs tests/fuzz/targets/*.rs
 # The legacy cases are written as old programs were, on purpose.
 files '*.c' '*.h' '*.cu' '*.cuh' '*.cl' ':!tests/cases' | xargs -0 clang-format-19 --dry-run --Werror
 git grep -z -l --untracked -E '^#!/(usr/bin/env |bin/)(ba)?sh' -- ':!*.md' ':!*.rs' |

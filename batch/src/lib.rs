@@ -46,6 +46,8 @@ use signal_hook::consts::SIGPIPE;
 use halt::Counted;
 use heap_dump::Dump;
 use outputs::Outputs;
+#[cfg(fuzzing)]
+pub use outputs::fuzzing;
 use placeholders::Template;
 pub use plan::Plan;
 use plan::Work;

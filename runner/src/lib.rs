@@ -33,6 +33,8 @@ pub use cpu::Console;
 pub use error::Error;
 pub use governor::gear::Scheduler;
 pub use gpu::{Gpu, OpenclDevice, Warps, gpus, opencl_devices};
+#[cfg(fuzzing)]
+pub use job::fuzzing;
 pub use job::{File, Finished, Frame, Heap, INPUT_LIMIT, Job, JobResult, Outcome, Processor};
 pub use program::Program;
 pub use reorder::Reorder;

@@ -6,6 +6,8 @@
 mod digest;
 mod expect;
 mod folder;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod joblog;
 mod json;
 mod lines;

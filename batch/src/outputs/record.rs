@@ -78,6 +78,18 @@ pub(super) struct Record {
 }
 
 impl Line {
+    /// A line that no runner writes is damage, and the history ends before it. A run of successes
+    /// covers one group of results, and a far longer one would fill the memory.
+    fn is_sound(&self) -> bool {
+        match *self {
+            Self::Succeeded(first, last, count) => {
+                let span = last.checked_sub(first).filter(|&span| span < 1 << 32);
+                first > 0 && span.is_some_and(|span| count <= span + 1)
+            }
+            _ => true,
+        }
+    }
+
     pub(super) fn write(&self, out: &mut Vec<u8>) {
         serde_json::to_writer(&mut *out, self)
             .expect("every line has a form in JSON, and a vector takes it");
@@ -106,9 +118,10 @@ impl History {
             path.display()
         );
         let header: Header = serde_json::from_value(header).with_context(damaged)?;
+        ensure!(header.is_sound(), damaged());
         history.ok_status = header.ok_status.clone();
         (history.header, history.size) = (Some(header), lines.end);
-        while let Some(line) = lines.next_value()? {
+        while let Some(line) = lines.next_value()?.filter(Line::is_sound) {
             match line {
                 Line::Succeeded(first, last, count) => {
                     history.done.insert_range(first..=last);
@@ -163,6 +176,11 @@ impl Header {
             .find_map(|(changed, what)| changed.then_some(what))
     }
 
+    /// Whether the shard is one of its count, and the jobs count from 1.
+    fn is_sound(&self) -> bool {
+        self.shard.index < self.shard.count && self.only.within(0).next().is_none()
+    }
+
     fn identity(&self) -> Identity {
         Identity {
             hash: self.program.clone(),
@@ -207,6 +225,39 @@ impl Drop for Record {
     fn drop(&mut self) {
         if self.file.metadata().is_ok_and(|file| file.len() == 0) {
             let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(shards: u64, first_job: u64, lines: &str) -> Result<History> {
+        let header = serde_json::json!({
+            "format": 1, "program": "", "options": "", "outputs": "",
+            "shard": {"index": 0, "count": shards}, "only": [[first_job, 9]],
+        });
+        let file = tempfile::NamedTempFile::new()?;
+        fs::write(&file, format!("{header}\n{lines}"))?;
+        History::read(file.path())
+    }
+
+    #[test]
+    fn a_header_with_no_shards_or_a_job_0_is_damaged() {
+        for result in [read(0, 1, ""), read(1, 0, "")] {
+            assert!(result.is_err_and(|error| error.to_string().contains("is damaged")));
+        }
+    }
+
+    #[test]
+    fn the_history_ends_before_an_impossible_run_of_successes() {
+        let most = u64::MAX;
+        for run in [[3, most, 1], [3, 4, most], [4, 3, 1], [0, 0, 1]] {
+            let lines =
+                [[1, 2, 2], run, [5, 5, 1]].map(|run| format!("{{\"succeeded\":{run:?}}}\n"));
+            let history = read(1, 1, &lines.concat()).unwrap();
+            assert_eq!((history.done.len(), history.tally.total), (2, 2));
         }
     }
 }

@@ -146,6 +146,37 @@ fn retarget_drops_a_profile_that_no_longer_fits_and_keeps_the_program_and_its_ta
     place.tool(run).exits(0).says("resuming after 2 jobs");
 }
 
+/// Appends a section, in postcard's encoding, as a newer version could.
+fn add_section(bundle: &mut Vec<u8>, section: &[u8]) {
+    bundle[16] += 1;
+    bundle.extend(section);
+    let checksum = crc32fast::hash(&bundle[16..]);
+    bundle[12..16].copy_from_slice(&checksum.to_le_bytes());
+}
+
+#[test]
+fn what_a_newer_version_added_is_passed_over_and_survives_retarget() {
+    let place = Place::with(&[("main.c", HELLO)]);
+    let read = || fs::read(place.path("hello.bundle")).unwrap();
+    let build = "build main.c --name hello --emit bundle -o hello --target cpu";
+    place.tool(build).exits(0);
+    let sections = b"\x05extra\x00\x01x\x04code\x01\x04cuda\x05sm_90\x06future\x07\x01x";
+    let mut bundle = read();
+    add_section(&mut bundle, &sections[..9]);
+    add_section(&mut bundle, &sections[9..]);
+    place.write("hello.bundle", &bundle);
+    place.tool("exec hello.bundle").exits(0).says("hello");
+    place.tool("retarget --arch sm_90 hello.bundle").exits(0);
+    assert!(read().len() > bundle.len() && read().ends_with(sections));
+
+    // Unknown code cannot be made again, and would disagree with the new code.
+    let mut foreign = Bundle::from_bytes(&bundle).unwrap();
+    foreign.origin.fingerprint.push('0');
+    place.write("hello.bundle", foreign.to_bytes());
+    let refused = place.tool("retarget --arch sm_90 hello.bundle").exits(1);
+    refused.says("interface 7 of the engine `future`; upgrade");
+}
+
 #[test]
 fn the_intermediate_representation_can_be_emitted() {
     let place = Place::with(&[("main.c", HELLO)]);

@@ -1,6 +1,8 @@
 //! What goes into a job and what comes out of it, whichever device runs it.
 
 mod checkpoint;
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
 mod heap;
 mod input;
 mod journal;
