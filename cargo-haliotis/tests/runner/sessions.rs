@@ -172,8 +172,10 @@ fn a_session_outlives_a_batch_that_is_stopped_fails_or_panics() {
     in_own_process(|program| {
         let mut session = program.session();
         for device in [Device::Cpu, Device::Cuda(None)] {
-            let settings = settings(device);
-            let endless = || (1..=50).map(|number| job(number, "act", "spin -1\n"));
+            let mut settings = settings(device);
+            // The emulator's clock is simulated, and a full time slice takes it many seconds.
+            settings.limits.fuel = 100_000;
+            let endless = || (1..).map(|number| job(number, "act", "spin -1\n"));
             let stopped = session.run_unordered(&settings, endless(), |_| Ok(Next::Stop));
             assert!(stopped.unwrap().interrupted);
             let refuse = |_| Err(std::io::Error::other("full"));
