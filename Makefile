@@ -1,5 +1,5 @@
 # docs/testing.md describes these targets. Each first installs what this machine lacks.
-.PHONY: help setup test-setup install demo test bless lint programs recipes slurm suites fuzz-readers install-test gpu-kit bench release
+.PHONY: help setup test-setup install demo test bless lint programs recipes tutorial slurm suites fuzz-readers install-test gpu-kit bench release
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 TOOL = $(TARGET)/release/cargo-haliotis
@@ -13,6 +13,7 @@ help:
 	@echo 'make lint          check formatting, clippy and shellcheck'
 	@echo 'make programs      verify real programs against their native builds [ONLY=pattern]'
 	@echo 'make recipes       follow docs/recipes.md at full size [ONLY=recipe]'
+	@echo 'make tutorial      follow docs/tutorial.md'
 	@echo 'make slurm         run the Slurm template on a Slurm of one node'
 	@echo 'make suites        run Csmith and the torture tests of gcc'
 	@echo 'make fuzz-readers  fuzz the readers of bundles, resume records and job output [ONLY=target]'
@@ -51,6 +52,10 @@ programs: release
 recipes: release
 	@scripts/setup.sh python3-pandas
 	tests/recipes/run $(TOOL) full $(ONLY)
+
+tutorial: release
+	@scripts/setup.sh jq gnuplot-nox python3-pip
+	tests/tutorial/run $(TOOL)
 
 slurm: release
 	@scripts/setup.sh slurm-wlm munge

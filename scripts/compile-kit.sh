@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Adds code for this host's GPU to the kit's bundles, with its nvcc and all its cores.
+# Adds every engine's code for this host's GPU to the kit's bundles, with its nvcc and all its cores.
 #
 #     compile [PATTERN]   an extended regular expression that SUITE/NAME, bench/NAME or
 #                         batches/NAME must match
@@ -26,5 +26,5 @@ if ((${#bundles[@]} == 0)); then
     exit 1
 fi
 
-./cargo-haliotis retarget --quiet ${ARCH:+--arch "$ARCH"} "${bundles[@]}"
+./cargo-haliotis retarget --quiet --engine lockstep --engine calls ${ARCH:+--arch "$ARCH"} "${bundles[@]}"
 echo "compiled ${#bundles[@]} bundles on $(nproc) cores in $SECONDS s"

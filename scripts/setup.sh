@@ -134,7 +134,7 @@ install_rust_target() {
         return
     fi
     if ! have micromamba; then
-        echo "error: rustup cannot add $rust_target; mend that, or install micromamba" >&2
+        echo "error: rustup cannot add $rust_target; fix that, or install micromamba" >&2
         exit 1
     fi
     echo "installing Rust from conda-forge into $cache/rust" >&2

@@ -18,7 +18,7 @@ options=() arguments=() jobs=()
 [[ -d files ]] && options+=(--file files=.)
 copies=3
 if [[ $device != cpu ]]; then
-    options+=(--no-handover --scheduler "${SCHEDULER:-auto}")
+    options+=(--no-handover --engine "${SCHEDULER:-auto}")
     copies=33
 fi
 [[ -f copies ]] && copies=$(<copies)
@@ -69,6 +69,8 @@ fi
 # A job that does not exit is always replayed, since the CPU names the line of the fault.
 replayed=$(grep -F '"outcome":"exit"' "$scratch/results" | grep -c -v -F "\"device\":\"${device%%:*}" || true)
 if ((replayed > 0)); then
-    [[ -f may-replay ]] || fail "$replayed of $total jobs left $device and were replayed on the cpu"
-    echo "$replayed of $total jobs were replayed on the cpu: $(<may-replay)"
+    excuse=may-replay
+    [[ -f $excuse ]] || excuse=may-replay-${SCHEDULER:-auto}
+    [[ -f $excuse ]] || fail "$replayed of $total jobs left $device and were replayed on the cpu"
+    echo "$replayed of $total jobs were replayed on the cpu: $(<"$excuse")"
 fi

@@ -137,13 +137,15 @@ pub(crate) fn print_statistics(
     }
     for gpu in &statistics.gpus {
         let device = gpu.device;
+        let lanes = match gpu.active_lanes {
+            0.0 => String::new(),
+            active => format!(", {active:.1} of {} lanes active", gpu.lanes),
+        };
+        let contexts = HumanCount(gpu.contexts as u64);
         say!(
-            "{device}: {}, {}, {} contexts, {:.1} of {} lanes active",
+            "{device}: {}, {}, {contexts} contexts{lanes}",
             gpu.name,
-            gpu.scheduler,
-            HumanCount(gpu.contexts as u64),
-            gpu.active_lanes,
-            gpu.lanes
+            gpu.scheduler
         );
         let longest = gpu.longest_launch.as_millis();
         say!(
@@ -157,8 +159,7 @@ pub(crate) fn print_statistics(
             HumanCount(gpu.restarts),
         );
         say!(
-            "{device}: {replays} replays and {handovers} handovers to the cpu ({} with their progress), {restarts} restarts in a larger window",
-            HumanCount(gpu.migrations)
+            "{device}: {replays} replays and {handovers} handovers to the cpu, {restarts} restarts in a larger window"
         );
     }
 }

@@ -11,6 +11,8 @@ pub const HAL_WINDOW_SLACK: u32 = 1088;
 pub const HAL_WARP_SIZE: u32 = 32;
 pub const HAL_REGISTERS: u32 = 6;
 pub const HAL_CONTEXT_SIZE: u32 = 256;
+pub const HAL_CALLS_CONTEXT_SIZE: u32 = 128;
+pub const HAL_CALLS_SHARED_SIZE: u32 = 544;
 pub type hal_u32 = ::core::ffi::c_uint;
 pub type hal_u64 = ::core::ffi::c_ulonglong;
 #[repr(C)]
@@ -199,4 +201,49 @@ pub struct hal_move {
     pub from_interleaving: hal_u32,
     pub to_interleaving: hal_u32,
     pub blocks_per_warp: hal_u64,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_calls_launch {
+    pub cache_policy: hal_u64,
+    pub batch: hal_batch,
+    pub image: hal_u64,
+    pub contexts: hal_u64,
+    pub first_top: hal_u64,
+    pub window_size: hal_u64,
+    pub logs: hal_u64,
+    pub orders: hal_u64,
+    pub free_slots: hal_u64,
+    pub slot_count: hal_u32,
+    pub log_capacity: hal_u32,
+    pub native_stack_size: hal_u32,
+    pub frame_reach: hal_i32,
+    pub control_floor: hal_i32,
+    pub control_top: hal_i32,
+    pub stack_floor: hal_i32,
+    pub data_size: hal_i32,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_calls_orders {
+    pub attention_fuel: hal_u64,
+    pub straggler_fuel: hal_u64,
+    pub straggler_quota: hal_u32,
+    pub paused: hal_u32,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_calls_slots {
+    pub taken: hal_u64,
+    pub returned: hal_u64,
+    pub fuel: hal_u64,
+    pub stragglers: hal_u32,
+    pub started: hal_u32,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_wave {
+    pub reserved: hal_u32,
+    pub committed: hal_u32,
+    pub job_count: hal_u64,
 }

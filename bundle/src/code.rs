@@ -11,7 +11,9 @@ use crate::{Bundle, Error};
 /// the code depends on, needs a new row. The CPU's released rows stay for good.
 const INTERFACES: &[(Platform, Engine, u32)] = &[
     (Platform::Cpu, Engine::Segments, 1),
+    (Platform::Cpu, Engine::Calls, 2),
     (Platform::Cuda, Engine::Segments, 1),
+    (Platform::Cuda, Engine::Calls, 1),
     (Platform::Opencl, Engine::Segments, 1),
 ];
 
@@ -49,6 +51,8 @@ pub enum Platform {
 pub enum Engine {
     /// Resumable segments. On CUDA, one module holds the schedulers lockstep, pool and single.
     Segments,
+    /// Plain calls. On the CPU it runs on a native stack that the runner maps.
+    Calls,
 }
 
 impl Code {
@@ -93,6 +97,7 @@ impl Engine {
     pub fn name(self) -> &'static str {
         match self {
             Self::Segments => "segments",
+            Self::Calls => "calls",
         }
     }
 }

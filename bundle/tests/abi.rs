@@ -23,7 +23,7 @@ impl ParseCallbacks for CopiedAsBytes {
 fn the_mirror_matches_the_headers() {
     let folder = env!("CARGO_MANIFEST_DIR");
     let bindings = bindgen::builder()
-        .header(format!("{folder}/include/haliotis/context.h"))
+        .header(format!("{folder}/include/haliotis/calls.h"))
         .raw_line("// Generated from `include/haliotis` by `tests/abi.rs`.")
         .disable_header_comment()
         .generate_comments(false)
@@ -43,10 +43,15 @@ fn the_mirror_matches_the_headers() {
     assert_eq!(std::fs::read_to_string(mirror).unwrap(), bindings);
 }
 
-/// The code in stored bundles was compiled against this interface. Before you change the checksum,
-/// raise `bundle::FORMAT` and keep the runner serving the old one.
+/// The code in stored bundles was compiled against these headers. Before you change a checksum, give
+/// the interface a new version in `src/code.rs`, and keep the runner serving the old one.
 #[test]
-fn the_interface_is_that_of_bundle_format_one() {
+fn the_interfaces_are_those_of_stored_bundles() {
     let mirror = include_str!("../src/abi.rs").replace(&format!(", {}", AS_BYTES.join(", ")), "");
-    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x9808_8ed0);
+    let lines = mirror.split_inclusive('\n');
+    let released: String = lines.filter(|line| !line.contains("HAL_CALLS_")).collect();
+    let (released, _) = released.split_once("pub struct hal_calls_launch").unwrap();
+    let (released, _) = released.rsplit_once("#[repr(C)]").unwrap();
+    assert_eq!(crc32fast::hash(released.as_bytes()), 0x9808_8ed0);
+    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0xb206_4d7f);
 }

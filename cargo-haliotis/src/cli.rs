@@ -58,6 +58,9 @@ pub enum Command {
         /// The GPUs to build for, such as sm_90, or `portable` [default: the local GPU, else portable]
         #[arg(long, value_delimiter = ',')]
         arch: Vec<String>,
+        /// The engines to build, the preferred one first [default: by the program's shape]
+        #[arg(long, value_enum, value_delimiter = ',')]
+        engine: Vec<project::GpuEngine>,
         /// Print only errors
         #[arg(short, long)]
         quiet: bool,

@@ -25,9 +25,12 @@ const BATCHES: &[&[&str]] = &[
 /// A CPU's OpenCL driver takes minutes to compile this one.
 const TOO_LARGE_FOR_OPENCL: &str = "lua";
 const EMULATED_SUITES: &[&str] = &["lowering"];
-const SCHEDULERS: &[&str] = &["lockstep", "pool", "single"];
+const SCHEDULERS: &[&str] = &["calls", "lockstep", "pool", "single"];
+/// The build options that give a GPU the code for all of them, with segments as its own choice.
+const EVERY_ENGINE: &[&str] = &["--engine", "lockstep", "--engine", "calls"];
 const GEARS: &[&str] = &[
     "auto",
+    "calls",
     "lockstep,contexts=50%,lanes=16,window=96K",
     "pool",
     "single",
@@ -35,8 +38,7 @@ const GEARS: &[&str] = &[
 const EMULATED_BATCHES: &[(&[&str], &[&str])] = &[
     (&["hostile", "1500", "--memory", "4M"], SCHEDULERS),
     (&["generated", "1000"], GEARS),
-    // One scheduler for each layout of memory.
-    (&["migrant", "33", "60000"], &["lockstep", "pool"]),
+    (&["migrant", "33", "60000"], &["calls", "lockstep"]),
 ];
 
 fn main() -> ExitCode {
@@ -52,7 +54,7 @@ fn main() -> ExitCode {
         for &device in &devices {
             let name = format!("{device}::batches/{}", batch[0]);
             let schedulers = match device {
-                "cuda" => &["auto", "lockstep", "pool", "single"][..],
+                "cuda" => &["auto", "calls", "lockstep", "pool", "single"][..],
                 "opencl" if batch[0] == TOO_LARGE_FOR_OPENCL => continue,
                 _ => &["auto"],
             };
@@ -130,21 +132,29 @@ fn check(folder: &Path, device: &str, wrapper: &Path) -> Result<(), Failed> {
     {
         build.env(HOST_OPTIMISATION, "0");
     }
-    succeed(
-        build
-            .arg(TOOL)
-            .arg(&bundle)
-            .arg(folder)
-            .args(["--target", device]),
-    )?;
-    succeed(
-        running(wrapper)
-            .arg(tests().join("run-case.sh"))
-            .arg(TOOL)
-            .arg(bundle)
-            .arg(folder)
-            .arg(device),
-    )
+    build.arg(TOOL).arg(&bundle).arg(folder);
+    succeed(build.args(target(device)))?;
+    let schedulers: &[&str] = match device {
+        "cuda" => &["auto", "calls"],
+        _ => &["auto"],
+    };
+    schedulers.iter().try_for_each(|scheduler| {
+        succeed(
+            running(wrapper)
+                .env("SCHEDULER", scheduler)
+                .arg(tests().join("run-case.sh"))
+                .arg(TOOL)
+                .arg(&bundle)
+                .arg(folder)
+                .arg(device),
+        )
+    })
+}
+
+/// The build options for a device.
+fn target(device: &str) -> Vec<&str> {
+    let engines = if device == "cuda" { EVERY_ENGINE } else { &[] };
+    [&["--target", device], engines].concat()
 }
 
 fn check_batch(
@@ -160,7 +170,7 @@ fn check_batch(
     if ["lua", "rust"].contains(&batch[0]) {
         build.env(HOST_OPTIMISATION, "0");
     }
-    succeed(build.args(["--target", device]))?;
+    succeed(build.args(target(device)))?;
     for scheduler in schedulers {
         succeed(
             running(wrapper)

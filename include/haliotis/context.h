@@ -108,9 +108,9 @@ struct hal_report {
     hal_u32 log_count;
 };
 
-/* A job that stopped at a yield point, to go on elsewhere. It follows the job's log, and is
- * followed by its control stack, by its stack from the low-water mark, and by its writable data and
- * heap. */
+/* Only the code in bundles of format 1 writes this: a job that stopped at a yield point. It follows
+ * the job's log, and is followed by its control stack, by its stack from the low-water mark, and by
+ * its writable data and heap. */
 struct hal_migrant {
     hal_u64 registers[HAL_REGISTERS];
     hal_u64 output_size;

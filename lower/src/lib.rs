@@ -6,7 +6,7 @@
 //! 2. `translate` builds the intermediate representation, which `ir` defines.
 //! 3. `passes::shared` fixes everything that can affect a job's result, for every engine.
 //! 4. An engine's own passes give the program the form in which that engine runs it.
-//!    `passes::segments` cuts it into segments that a scheduler can suspend and resume.
+//!    `passes::calls` keeps its plain calls, and `passes::segments` cuts it into segments that a scheduler can suspend and resume.
 //! 5. `emit` prints that form, and decides nothing.
 //!
 //! `analysis` holds what several passes need to know, such as loops and liveness.
@@ -20,6 +20,7 @@ mod translate;
 mod wasm;
 
 use ir::print::FunctionText;
+use passes::calls::CallProgram;
 use passes::segments::SegmentProgram;
 use passes::shared::SharedProgram;
 
@@ -53,18 +54,29 @@ pub enum Stage {
 /// A program as source text and data.
 #[derive(Debug)]
 pub struct Lowered {
-    /// The text of `program.h`, which the units and the runtime include.
-    pub header: String,
-    /// Translation units, which compile separately.
-    pub units: Vec<String>,
+    /// The program as plain calls, for the CPU and for CUDA.
+    pub calls: Source,
+    /// The program as resumable segments, for CUDA and OpenCL.
+    pub segments: Source,
+    /// Whether a GPU is likely to run `calls` faster than `segments`.
+    pub suits_calls: bool,
     /// The initial memory.
     pub image: Image,
     /// Places in the source, indexed by the numbers that the generated code reports.
     pub sites: Vec<Site>,
-    /// Yield points, indexed by their numbers.
+    /// The places where the CPU's code calls or tests its fuel, indexed by their numbers.
     pub points: Vec<Point>,
     /// How many bytes of control stack a function may touch beyond the start of its frame.
     pub frame_reach: u32,
+}
+
+/// The C-family source of one form of a program.
+#[derive(Debug)]
+pub struct Source {
+    /// The text of `program.h`, which the units and the runtime include.
+    pub header: String,
+    /// Translation units, which compile separately.
+    pub units: Vec<String>,
 }
 
 /// The memory above the top of the stack, as a job finds it.
@@ -88,7 +100,7 @@ pub struct Site {
     pub caller: Option<u32>,
 }
 
-/// A place where a context can wait for the scheduler.
+/// A place where a job can be, as a backtrace finds it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Point {
     pub site: u32,
@@ -114,15 +126,20 @@ pub enum Error {
 /// Lowers a wasm64 module that was linked with the guest libc, or a wasm32 one that was linked with
 /// the guest crate.
 pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
-    let program = SegmentProgram::new(SharedProgram::new(bytes, options)?);
-    let (header, units) = emit::segments::print(&program);
+    let shared = SharedProgram::new(bytes, options)?;
+    let source = |(header, units)| Source { header, units };
+    let (calls, segments) = (
+        CallProgram::new(&shared),
+        SegmentProgram::new(shared.clone()),
+    );
     Ok(Lowered {
-        header,
-        units,
-        image: program.image,
-        sites: program.sites,
-        frame_reach: program.layout.frame_reach,
-        points: program.layout.points.raw,
+        calls: source(emit::calls::print(&calls)),
+        segments: source(emit::segments::print(&segments)),
+        suits_calls: passes::calls::suitability::suits_calls(&shared),
+        frame_reach: calls.frame_reach().max(segments.layout.frame_reach),
+        points: calls.points.raw,
+        image: shared.image,
+        sites: shared.sites,
     })
 }
 

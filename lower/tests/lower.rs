@@ -158,7 +158,9 @@ fn a_profile_must_fit_its_program() {
 #[test]
 fn a_function_name_stays_text() {
     let lowered = lower(r#"(func $start (@name "*/ \"\n#error"))"#).unwrap();
-    assert!(!lowered.units.concat().contains("#error"));
+    for source in [lowered.calls, lowered.segments] {
+        assert!(!(source.header + &source.units.concat()).contains("#error"));
+    }
 }
 
 #[test]

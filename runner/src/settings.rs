@@ -68,7 +68,7 @@ pub enum Device {
 pub struct Limits {
     /// The heap.
     pub memory: u64,
-    /// The guest's stack and its control frames together.
+    /// The native stack that a job may need. Its own frames are larger, so it gets a multiple of this.
     pub stack: u64,
     /// Standard output, standard error and written files together.
     pub output: u64,

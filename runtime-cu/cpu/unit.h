@@ -1,5 +1,5 @@
 /* How lowered code runs on a CPU core: in contiguous memory, with exact checks that name the site
- * of a fault, and with plain jumps between the segments of a unit. */
+ * of a fault, and with plain calls. */
 #ifndef HALIOTIS_CPU_UNIT_H
 #define HALIOTIS_CPU_UNIT_H
 
@@ -30,35 +30,40 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
 #define F32Observed(a) (a)
 #define F64Observed(a) (a)
 
-/* A unit returns when the job spends its budget, or goes to a point of another unit.
- *
- * The first jump is never taken. It gives the cycle through the switch a second way in, so that
- * clang does not see one huge loop, which takes it minutes on a large interpreter. */
-#define HAL_BEGIN_UNIT(index, first, end)                                                          \
-    void hal_unit_##index(struct hal_cpu_context *context, struct hal_state *state) {              \
-        struct hal_state s = *state;                                                               \
-        const hal_i64 frame_floor = (hal_i64)context->control_top - context->batch.stack_limit;    \
-        if (hal_unlikely(context->job.outcome != 0))                                               \
-            goto dispatch;                                                                         \
-    choose:                                                                                        \
-        switch (s.point) {                                                                         \
-        default:                                                                                   \
-            goto leave;
+#define HAL_EXPORTED
+#define HAL_PRIVATE static
+#define HAL_COLD static __attribute__((cold, noinline))
 
-#define HAL_END_UNIT                                                                               \
+/* Defines `name` as a choice between two copies of `name_body`. */
+#define HAL_CHOOSE_FMA(linkage, result, name, parameters, arguments)                               \
+    __attribute__((target("fma"))) static result name##_with_fma parameters {                      \
+        return name##_body arguments;                                                              \
     }                                                                                              \
-    dispatch:                                                                                      \
-    __asm__ volatile("");                                                                          \
-    goto choose;                                                                                   \
-    leave:                                                                                         \
-    *state = s;                                                                                    \
+    HAL_COLD result name##_without_fma parameters {                                                \
+        return name##_body arguments;                                                              \
+    }                                                                                              \
+    linkage result name parameters {                                                               \
+        return hal_has_fma ? name##_with_fma arguments : name##_without_fma arguments;             \
     }
 
-#define HAL_RECONVERGES 0
-#define hal_via(redirected, label) label
+#define HAL_PARAMETERS struct hal_cpu_context *context, hal_i64 budget, hal_i64 frame
+#define HAL_OWN_ARGUMENTS context, budget, frame
+#define HAL_ARGUMENTS(cost) context, s.budget, s.frame - (cost)
+
+/* A guest's store could change anything, as far as the compiler knows. Copies stay in registers. */
+struct hal_locals {
+    hal_i64 budget, frame;
+    char *origin;
+    hal_u64 low, span;
+};
+#define hal_declare_locals() struct hal_locals s = {budget, frame}
+#define hal_load_range()                                                                           \
+    (s.origin = hal_state_of(context)->origin, s.low = hal_state_of(context)->low,                 \
+     s.span = hal_state_of(context)->span)
 
 #define hal_now s
-#define hal_register(index) context->registers[index]
+#define hal_stack_pointer() hal_state_of(context)->stack
+#define hal_pending_jump() hal_state_of(context)->jump
 #define hal_job() (&context->job)
 #define hal_job_input() context->job.input
 #define hal_batch() (&context->batch)
@@ -66,6 +71,9 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
 #define hal_control(address) (*(hal_u64 *)(s.origin + HAL_STACK_TOP + (address)))
 #define hal_slot(index) hal_control(s.frame - 8 * (index))
 #define hal_save(index, value) hal_slot((hal_i32)(index)) = (value)
+
+/* Every access is checked at once. */
+#define hal_checked_budget(s) (s).budget
 
 #define hal_end(how, code, site)                                                                   \
     hal_stop(context, s.budget, s.frame,                                                           \
@@ -77,39 +85,29 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
             hal_end(how, 0, site);                                                                 \
     } while (0)
 
-#define hal_go_near(target, label)                                                                 \
+#define hal_test_fuel(point)                                                                       \
     do {                                                                                           \
         if (hal_unlikely(s.budget < 0)) {                                                          \
-            s.point = (target);                                                                    \
-            goto leave;                                                                            \
+            hal_pause(context, s.budget, s.frame, point);                                          \
+            s.budget = hal_state_of(context)->budget;                                              \
         }                                                                                          \
-        goto label;                                                                                \
     } while (0)
 
-#define hal_go_computed(target)                                                                    \
+/* The native stack is so large that the control stack fills first. This is only a safeguard. */
+#define hal_check_depth(cost, site)                                                                \
     do {                                                                                           \
-        s.point = (target);                                                                        \
-        if (hal_unlikely(s.budget < 0))                                                            \
-            goto leave;                                                                            \
-        goto dispatch;                                                                             \
+        char *native;                                                                              \
+        __asm__("mov %%rsp, %0" : "=r"(native));                                                   \
+        hal_require(native >= hal_state_of(context)->native_floor, HAL_OUTCOME_STACK_OVERFLOW,     \
+                    site);                                                                         \
     } while (0)
 
-#define hal_return(target)                                                                         \
-    do {                                                                                           \
-        s.point = (target);                                                                        \
-        goto dispatch;                                                                             \
-    } while (0)
-
-/* The control stack may be as deep as the limit. The return point goes to its slot at once, so
- * that a backtrace finds it there whatever the callee has done. */
-#define hal_push(slots, return_point, site)                                                        \
-    do {                                                                                           \
-        hal_require(s.frame - 8 * (slots) >= frame_floor, HAL_OUTCOME_STACK_OVERFLOW, site);       \
-        s.frame -= 8 * (slots);                                                                    \
-        hal_control(s.frame) = s.link = (return_point);                                            \
-    } while (0)
-
-#define hal_pop(slots) s.frame += 8 * (slots)
+/* The control stack may be as deep as the limit. A frame starts with the point of its call, by
+ * which the runner reads a backtrace. */
+#define hal_push(cost, point, site)                                                                \
+    hal_require(s.frame - (cost) >= hal_state_of(context)->frame_floor,                            \
+                HAL_OUTCOME_STACK_OVERFLOW, site);                                                 \
+    hal_control(s.frame - (cost)) = (point)
 
 /* The guest's stack may use all the room that the runner has left above the control stack. */
 #define hal_stack_room() (hal_u64)(-context->control_top - HAL_STACK_MARGIN - 2 * HAL_STACK_STEP)
@@ -119,18 +117,18 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
         hal_u64 depth = HAL_STACK_TOP - (value);                                                   \
         hal_require(depth <= hal_stack_room(), HAL_OUTCOME_STACK_OVERFLOW, site);                  \
         hal_require(depth % 16 == 0, HAL_OUTCOME_SEGFAULT, site);                                  \
-        s.stack = -(hal_i64)depth;                                                                 \
+        hal_stack_pointer() = -(hal_i64)depth;                                                     \
         hal_u64 low = (HAL_STACK_TOP - depth - HAL_STACK_MARGIN) & -(hal_u64)HAL_STACK_STEP;       \
         if (hal_unlikely(low < s.low)) {                                                           \
-            s.span += s.low - low;                                                                 \
-            s.low = low;                                                                           \
+            hal_state_of(context)->span = s.span += s.low - low;                                   \
+            hal_state_of(context)->low = s.low = low;                                              \
             context->stack_low = (hal_i32)(low - HAL_STACK_TOP);                                   \
         }                                                                                          \
     } while (0)
 
 #define hal_count(counter, site) hal_counts[1 + (counter)]++
 
-#define hal_move_break(end, new_end) s.span += (new_end) - (end)
+#define hal_move_break(end, new_end) hal_state_of(context)->span = s.span += (new_end) - (end)
 
 #define hal_output(value, site)                                                                    \
     do {                                                                                           \
@@ -164,9 +162,6 @@ typedef hal_u64 __attribute__((aligned(1))) hal_bytes_8;
 #define hal_store_proven(value, address, offset, size)                                             \
     hal_memory((address) + (offset), size) = (value)
 
-#define hal_start_load(load)
-#define hal_finish_load(copy, load) load
-
 #define hal_fault_if(condition, site) hal_require(!(condition), HAL_OUTCOME_SEGFAULT, site)
 
 /* The valid range is never shorter than a step of the stack, so `span - size` cannot wrap. */
@@ -176,6 +171,8 @@ typedef hal_u64 __attribute__((aligned(1))) hal_bytes_8;
         hal_fault_if(at - s.low > s.span - (size), site);                                          \
         result = hal_memory(at, size);                                                             \
     } while (0)
+
+#define hal_load_table hal_load
 
 #define hal_store(value, address, offset, size, alignment, site)                                   \
     do {                                                                                           \

@@ -76,6 +76,10 @@ HAL_ATOMIC(atomicAdd, __ullAtomicAdd, unsigned long long)
 HAL_ATOMIC(atomicAnd, __uAtomicAnd, unsigned)
 HAL_ATOMIC(atomicOr, __uAtomicOr, unsigned)
 HAL_ATOMIC(atomicMax, __uAtomicMax, unsigned)
+HAL_ATOMIC(atomicExch, __uAtomicExch, unsigned)
+HAL_BUILTIN unsigned __uAtomicCAS(unsigned *, unsigned, unsigned);
+HAL_BUILTIN void __threadfence();
+#define atomicCAS __uAtomicCAS
 #define atomicSub(place, operand) atomicAdd(place, -(unsigned)(operand))
 
 extern "C" __device__ unsigned __nv_isLocal_impl(const void *);

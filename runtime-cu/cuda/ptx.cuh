@@ -45,34 +45,80 @@ template <int distance> HAL_INLINE hal_u64 hal_step(hal_u64 pointer, hal_i32 int
     return hal_advance(pointer, interleaving, distance);
 }
 
-/* Accesses the guest's byte that lies `offset` past the cell at `pointer`. These are assembly
- * because a guest may use the same bytes at any width, which C++ forbids. */
-template <int size, int offset>
-HAL_INLINE hal_u64 hal_read_as(hal_u64 pointer, hal_i32 interleaving) {
-    hal_u64 wide, cell = hal_step<(offset & ~7)>(pointer, interleaving);
+/* The same, for a count that is never negative and a size that is known. Written in C, it
+ * would become four shifts and additions. */
+template <hal_u32 size> HAL_INLINE hal_u64 hal_advance_unsigned(hal_u64 base, hal_u32 count) {
+    hal_u64 address;
+    asm("{ .reg .u32 low, high; mov.b64 {low, high}, %3; mad.lo.cc.u32 low, %1, %2, low;"
+        "madc.hi.u32 high, %1, %2, high; mov.b64 %0, {low, high}; }"
+        : "=l"(address)
+        : "r"(count), "n"(size), "l"(base));
+    return address;
+}
+
+/* Accesses the bytes that lie `distance` past a pointer. These are assembly because a guest may use
+ * the same bytes at any width, which C++ forbids. An instruction has room for 24 bits of distance.
+ */
+template <int size, hal_i64 distance> HAL_INLINE hal_u64 hal_read_at(hal_u64 pointer) {
+    constexpr int near = distance % (1 << 23);
+    hal_u64 wide;
     hal_u32 narrow;
+    pointer += distance - near;
     if constexpr (size == 8) {
         asm volatile(HAL_ACCESS("ld", "%0, [%1+%2]")
                      : "=l"(wide)
-                     : "l"(cell), "n"(offset & 7), "n"(64));
+                     : "l"(pointer), "n"(near), "n"(64));
         return wide;
     } else {
         asm volatile(HAL_ACCESS("ld", "%0, [%1+%2]")
                      : "=r"(narrow)
-                     : "l"(cell), "n"(offset & 7), "n"(8 * size));
+                     : "l"(pointer), "n"(near), "n"(8 * size));
         return narrow;
     }
 }
 
+template <int size, hal_i64 distance> HAL_INLINE void hal_write_at(hal_u64 pointer, hal_u64 value) {
+    constexpr int near = distance % (1 << 23);
+    pointer += distance - near;
+    if constexpr (size == 8)
+        asm volatile(HAL_ACCESS("st", "[%1+%2], %0")::"l"(value), "l"(pointer), "n"(near), "n"(64));
+    else
+        asm volatile(HAL_ACCESS("st", "[%1+%2], %0")::"r"((hal_u32)value), "l"(pointer), "n"(near),
+                     "n"(8 * size));
+}
+
+/* Accesses the guest's byte that lies `offset` past the cell at `pointer`. */
+template <int size, int offset>
+HAL_INLINE hal_u64 hal_read_as(hal_u64 pointer, hal_i32 interleaving) {
+    return hal_read_at<size, (offset & 7)>(hal_step<(offset & ~7)>(pointer, interleaving));
+}
+
 template <int size, int offset>
 HAL_INLINE void hal_write_as(hal_u64 pointer, hal_i32 interleaving, hal_u64 value) {
-    hal_u64 cell = hal_step<(offset & ~7)>(pointer, interleaving);
-    if constexpr (size == 8)
-        asm volatile(HAL_ACCESS("st", "[%1+%2], %0")::"l"(value), "l"(cell), "n"(offset & 7),
-                     "n"(64));
-    else
-        asm volatile(HAL_ACCESS("st", "[%1+%2], %0")::"r"((hal_u32)value), "l"(cell),
-                     "n"(offset & 7), "n"(8 * size));
+    hal_write_at<size, (offset & 7)>(hal_step<(offset & ~7)>(pointer, interleaving), value);
+}
+
+/* Reads a word that the host may have changed. It is never in the multiprocessor's own cache. */
+HAL_INLINE hal_u64 hal_read_afresh(hal_u64 pointer) {
+    hal_u64 word;
+    asm volatile("ld.global.L1::no_allocate.u64 %0, [%1];" : "=l"(word) : "l"(pointer));
+    return word;
+}
+
+HAL_INLINE void hal_add_without_waiting(hal_u64 pointer, hal_u64 amount) {
+    asm volatile("red.global.add.u64 [%0], %1;" ::"l"(pointer), "l"(amount));
+}
+
+/* The thread's own stack pointer, in its local memory. */
+HAL_INLINE hal_u32 hal_native_stack() {
+    hal_u64 pointer;
+    asm volatile("stacksave.u64 %0;" : "=l"(pointer));
+    return pointer;
+}
+
+HAL_INLINE __attribute__((noreturn)) void hal_exit_thread() {
+    asm volatile("exit;");
+    __builtin_unreachable();
 }
 
 /* Returns its argument, but hides that from the compiler. What depends on the result is then

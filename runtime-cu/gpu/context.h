@@ -58,9 +58,6 @@ struct __attribute__((aligned(HAL_CONTEXT_SIZE))) hal_context {
     hal_i32 dirty_start;
     hal_i32 dirty_end;
     hal_u32 read_only_intact;
-    /* Where a finished job was. */
-    hal_u32 last_point;
-    hal_i32 last_frame;
     /* How long the job has been passed over, as its scheduler counts that. 0 when it starts. */
     hal_i32 starved;
 };

@@ -149,8 +149,6 @@ HAL_INLINE void hal_check_status(HAL_GLOBAL struct hal_context *context, enum ha
     context->dirty_start = min(now->lowest, now->stack_low) & ~7;
     context->dirty_end = (now->highest + 7) & ~7;
     context->read_only_intact = !suspect;
-    context->last_point = now->point;
-    context->last_frame = now->frame & ~7;
     *phase = HAL_FINISHED;
     now->point = HAL_NO_POINT;
     now->frame = hal_launch_of(s)->control_top;

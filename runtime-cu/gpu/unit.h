@@ -93,7 +93,6 @@ HAL_OBSERVER(double)
         hal_now.point = (target);                                                                  \
         hal_exit_segment();                                                                        \
     } while (0)
-#define hal_go_near(target, label) hal_go_computed(target)
 #define hal_return(target)                                                                         \
     do {                                                                                           \
         hal_now.frame += HAL_RETURNED;                                                             \
@@ -161,5 +160,19 @@ HAL_OBSERVER(double)
     } while (0)
 
 #define hal_input_size(result, position, site) result = hal_job()->input_size
+
+#define hal_stack_pointer() hal_now.stack
+#define hal_link() hal_now.link
+#define FuelSpent() hal_unlikely(hal_now.budget < 0)
+
+/* Carries out a longjmp. */
+#define hal_jump(to_frame, landing, value)                                                         \
+    do {                                                                                           \
+        hal_now.frame = (to_frame);                                                                \
+        hal_register(0) = (value);                                                                 \
+        hal_go_computed(landing);                                                                  \
+    } while (0)
+
+#include "shared/primitives.h"
 
 #endif

@@ -1,4 +1,4 @@
-/* A long job whose result depends on all that must travel when it moves to another device: frames,
+/* A long job that a GPU hands to the CPU, where it must start afresh. Its result depends on frames,
  * arguments, setjmp records, statics, the heap, an open file, and output both flushed and not.
  *
  *     migrant NUMBER ROUNDS */

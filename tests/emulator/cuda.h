@@ -65,7 +65,12 @@ ATOMIC(Add, old + value)
 ATOMIC(Sub, old - value)
 ATOMIC(And, (old & value))
 ATOMIC(Or, old | value)
+ATOMIC(Exch, value)
 ATOMIC(Max, max(old, value))
+HAL_INLINE hal_u32 atomicCAS(hal_u32 *place, hal_u32 expected, hal_u32 value) {
+    return *place == expected ? atomicExch(place, value) : *place;
+}
+#define __threadfence()
 
 /* Lanes that have diverged are never together here, so such a lane's mask is its own bit. */
 #define __activemask() (1u << threadIdx.x % 32)
@@ -104,6 +109,25 @@ template <int size, int offset>
 HAL_INLINE void hal_write_as(hal_u64 pointer, hal_i32 interleaving, hal_u64 value) {
     __builtin_memcpy(hal_place<size, offset>(pointer, interleaving), &value, size);
 }
+
+template <hal_u32 size> HAL_INLINE hal_u64 hal_advance_unsigned(hal_u64 base, hal_u32 count) {
+    return base + (hal_u64)count * size;
+}
+
+template <int size, hal_i64 distance> HAL_INLINE hal_u64 hal_read_at(hal_u64 pointer) {
+    return hal_read_as<size, 0>(pointer + distance, 0);
+}
+
+template <int size, hal_i64 distance> HAL_INLINE void hal_write_at(hal_u64 pointer, hal_u64 value) {
+    hal_write_as<size, 0>(pointer + distance, 0, value);
+}
+
+#define hal_read_afresh(pointer) hal_read_at<8, 0>(pointer)
+#define hal_add_without_waiting(pointer, amount) atomicAdd((hal_u64 *)(pointer), (hal_u64)(amount))
+#define hal_exit_thread exit_thread
+
+/* Unoptimised frames are many times as large as a GPU's. */
+#define hal_native_stack() (hal_u32)(stack_left() / 16 + (1 << 20))
 
 HAL_INLINE hal_u64 hal_ordinary_cache_policy() {
     return 0;

@@ -5,6 +5,7 @@
  *     EMULATED_GPUS    the compute capability of each GPU, as in "61 90" [default: 90]
  *     EMULATED_DRIVER  the newest CUDA release that it supports, as in 12020 [default: 13000]
  *     EMULATED_MEMORY  the megabytes of device memory [default: 1024]
+ *     EMULATED_WATCHDOG  1 if it drives a display [default: 0]
  *     EMULATED_SHARED  the kilobytes of shared memory for a block [default: 128] */
 #define _GNU_SOURCE
 #include "warps.h"
@@ -20,11 +21,19 @@
 #include <unistd.h>
 
 enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, NOT_FOUND = 500 };
-enum { MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76, SHARED_PER_BLOCK = 97 };
+enum {
+    MULTIPROCESSORS = 16,
+    WATCHDOG = 17,
+    THREADS = 39,
+    MAJOR = 75,
+    MINOR = 76,
+    SHARED_PER_BLOCK = 97
+};
 
 struct function {
-    void (*kernel)(void);
+    kernel_function *kernel;
     __typeof__(run_grid) *run_grid;
+    int takes_argument;
 };
 
 static size_t allocated;
@@ -88,7 +97,20 @@ int cuDeviceGet(int *device, int ordinal) {
 
 int cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, void *function, int threads) {
     (void)function;
-    *blocks = threads > 128 ? 1 : 3;
+    *blocks = threads > 128 ? 1 : 384 / threads;
+    return 0;
+}
+
+static size_t stack_limit = 1024;
+
+int cuCtxGetLimit(size_t *value) {
+    *value = stack_limit;
+    return 0;
+}
+
+int cuCtxSetLimit(int limit, size_t value) {
+    (void)limit;
+    stack_limit = value;
     return 0;
 }
 
@@ -99,6 +121,8 @@ int cuDeviceGetName(char *name, int size) {
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     *value = attribute == MAJOR              ? capability(device) / 10
+             : attribute == WATCHDOG         ? (int)setting("EMULATED_WATCHDOG", 0)
+             : attribute == THREADS          ? 512
              : attribute == MINOR            ? capability(device) % 10
              : attribute == SHARED_PER_BLOCK ? (int)shared_size()
                                              : attribute == MULTIPROCESSORS;
@@ -220,14 +244,18 @@ int cuModuleGetGlobal_v2(void **address, size_t *size, void *module, const char 
 
 int cuModuleGetFunction(struct function **function, void *module, const char *name) {
     *function = malloc(sizeof **function);
-    **function = (struct function){dlsym(module, name), dlsym(module, "run_grid")};
+    **function = (struct function){dlsym(module, name), dlsym(module, "run_grid"),
+                                   strcmp(name, "hal_calls") == 0};
     return (*function)->kernel ? 0 : NOT_FOUND;
 }
 
 int cuLaunchKernel(struct function *function, unsigned blocks, unsigned y, unsigned z,
-                   unsigned threads, unsigned block_y, unsigned block_z, unsigned shared) {
+                   unsigned threads, unsigned block_y, unsigned block_z, unsigned shared,
+                   void *stream, unsigned long long **arguments) {
+    (void)stream;
     if (y * z * block_y * block_z != 1 || shared > shared_size())
         return INVALID_VALUE;
-    function->run_grid(function->kernel, blocks, threads);
+    function->run_grid(function->kernel, function->takes_argument ? *arguments[0] : 0, blocks,
+                       threads);
     return 0;
 }

@@ -8,13 +8,15 @@
 #include <string.h>
 #include <ucontext.h>
 
-enum { LANES = 32, MOST_WARPS = 32, STACK_SIZE = 1 << 20, ENDED = -2, STEP_NANOSECONDS = 300 };
+enum { LANES = 32, MOST_WARPS = 32, STACK_SIZE = 10 << 20, ENDED = -2, STEP_NANOSECONDS = 300 };
+
+enum { STAGGER = 192 };
 
 /* What `__builtin_setjmp` keeps. */
 typedef void *jmp_buf[5];
 
 struct warp {
-    jmp_buf lanes[LANES];
+    jmp_buf lanes[LANES], exits[LANES];
     char *stacks[LANES];
     /* The lanes read one set while they fill the other. */
     unsigned long long values[2][LANES];
@@ -32,7 +34,8 @@ unsigned long long hal_shared[SHARED_MEMORY_SIZE / 8];
 
 static warp warps[MOST_WARPS];
 static jmp_buf scheduler;
-static void (*running_kernel)();
+static kernel_function *running_kernel;
+static unsigned long long running_argument;
 static unsigned seed = 1;
 
 /* The builtin may not be in the function that it jumps to. */
@@ -76,7 +79,18 @@ unsigned least(int place, unsigned own) {
 
 static void run_thread() {
     for (;; synchronise(ENDED, 0))
-        running_kernel();
+        if (__builtin_setjmp(warps[threadIdx.x / LANES].exits[threadIdx.x % LANES]) == 0)
+            running_kernel(running_argument);
+}
+
+void exit_thread() {
+    jump(warps[threadIdx.x / LANES].exits[threadIdx.x % LANES]);
+    abort();
+}
+
+unsigned long stack_left() {
+    char *end = warps[threadIdx.x / LANES].stacks[threadIdx.x % LANES];
+    return (char *)__builtin_frame_address(0) - end + threadIdx.x * STAGGER;
 }
 
 static void resume(warp &own, unsigned lane) {
@@ -88,7 +102,7 @@ static void resume(warp &own, unsigned lane) {
     getcontext(&start);
     start.uc_stack.ss_sp = own.stacks[lane] = (char *)malloc(STACK_SIZE);
     /* Stacks that end alike would all want the same lines of the cache. */
-    start.uc_stack.ss_size = STACK_SIZE - threadIdx.x * 192;
+    start.uc_stack.ss_size = STACK_SIZE - threadIdx.x * STAGGER;
     makecontext(&start, run_thread, 0);
     setcontext(&start);
 }
@@ -129,8 +143,10 @@ static void run_block(unsigned warp_count) {
     }
 }
 
-void run_grid(void (*kernel)(), unsigned blocks, unsigned threads) {
+void run_grid(kernel_function *kernel, unsigned long long argument, unsigned blocks,
+              unsigned threads) {
     running_kernel = kernel;
+    running_argument = argument;
     blockDim.x = threads;
     for (blockIdx.x = 0; blockIdx.x < blocks; blockIdx.x++)
         run_block(threads / LANES);

@@ -27,7 +27,16 @@ const unsigned long long *synchronise(int place, unsigned long long value);
 unsigned lanes_with(int place, unsigned own, unsigned wanted);
 unsigned least(int place, unsigned own);
 
-void run_grid(void (*kernel)(void), unsigned blocks, unsigned threads);
+/* Ends the running thread. */
+__attribute__((noreturn)) void exit_thread(void);
+
+/* The bytes that are left of its stack. */
+unsigned long stack_left(void);
+
+/* A kernel takes this one argument, or none. */
+typedef void kernel_function(unsigned long long argument);
+void run_grid(kernel_function *kernel, unsigned long long argument, unsigned blocks,
+              unsigned threads);
 
 #ifdef __cplusplus
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use haliotis_runner::governor::{Counters, Dashboard, Gear, GpuReading};
-use haliotis_runner::{Error, Job, Next, Program, Settings};
+use haliotis_runner::{Error, Job, Next, Program, Scheduler, Settings};
 use serde::{Serialize, Serializer};
 
 use super::stretch::{Edge, Stretch, Totals};
@@ -56,8 +56,18 @@ impl Bench<'_> {
         let (mut stretch, opened) = (Stretch::new(self.time.as_secs_f64()), dashboard.counters());
         let (mut totals, mut start, mut measurement) = (Totals::default(), opened.clone(), None);
         self.program.run_groups(&settings, groups, |results| {
+            let now = dashboard.counters();
+            let is_calls = |gear: Gear| gear.scheduler() == Scheduler::Calls;
+            let mut gears = now.gpus.values().filter_map(|gpu| gpu.gear);
+            // A program that was built without the gear's engine runs on its other one.
+            if gears.any(|used| {
+                settings
+                    .gear
+                    .is_some_and(|asked| is_calls(asked) != is_calls(used))
+            }) {
+                return Ok(Next::Stop);
+            }
             if !results.is_empty() && measurement.is_none() {
-                let now = dashboard.counters();
                 let fuel: u64 = results.iter().map(|(_, result)| result.fuel).sum();
                 totals.seconds = now.seconds_since(&opened);
                 totals.jobs = now.jobs;

@@ -22,6 +22,7 @@ const SAMPLE_JOBS: usize = 200_000;
 const SAMPLE_BYTES: usize = 256 << 20;
 
 const GEARS: &[&str] = &[
+    "calls",
     "lockstep",
     "lockstep,contexts=50%",
     "lockstep,lanes=16",

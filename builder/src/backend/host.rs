@@ -56,5 +56,5 @@ pub(super) fn compile(sources: &Sources, runs_once: bool, context: &Context) -> 
         },
     )?;
     let target = Target::Host(ARCH.to_owned());
-    Ok(Code::new(target, Engine::Segments, bytes))
+    Ok(Code::new(target, Engine::Calls, bytes))
 }

@@ -8,7 +8,7 @@ mod sources;
 mod tables;
 
 use anyhow::Result;
-use haliotis_bundle::{Bundle, Code, Origin};
+use haliotis_bundle::{Bundle, Code, Engine, Origin};
 use haliotis_lower::{Lowered, Options, Profile};
 
 pub use cuda::CudaPlan;
@@ -28,6 +28,8 @@ pub struct Request<'a> {
     pub name: String,
     /// `None` leaves CUDA out.
     pub cuda: Option<CudaPlan>,
+    /// The engines to build for CUDA, the preferred one first. If none is named, the program's shape decides.
+    pub engines: Vec<Engine>,
     pub opencl: bool,
     pub careful: bool,
     pub profile: Profile<'a>,
@@ -40,16 +42,35 @@ pub struct Compiled {
 }
 
 pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Compiled> {
+    let task = context.progress.task("lowering");
     let (lowered, mut bundle) = lower(module, request)?;
-    let sources = Sources::new(&lowered);
-    bundle.code.push(cpu_code(&sources, request, context)?);
-    bundle.code.extend(gpu_code(&sources, request, context)?);
-    let files = sources.files();
+    drop(task);
+    bundle.code.push(cpu_code(&lowered, request, context)?);
+    bundle.code.extend(gpu_code(&lowered, request, context)?);
     Ok(Compiled {
         bundle: bundle.to_bytes(),
-        sources: files
-            .map(|(name, text)| (name.to_owned(), text.to_owned()))
-            .collect(),
+        sources: all_files(&lowered),
+    })
+}
+
+/// The generated files and the runtime, in a folder for each engine.
+fn all_files(lowered: &Lowered) -> Vec<(String, String)> {
+    let in_folder = |engine: Engine| {
+        let sources = sources(lowered, engine);
+        let named =
+            |(name, text): (_, &str)| (format!("{}/{name}", engine.name()), text.to_owned());
+        sources.files().map(named).collect::<Vec<_>>()
+    };
+    [Engine::Calls, Engine::Segments]
+        .into_iter()
+        .flat_map(in_folder)
+        .collect()
+}
+
+fn sources(lowered: &Lowered, engine: Engine) -> Sources<'_> {
+    Sources::new(match engine {
+        Engine::Calls => &lowered.calls,
+        Engine::Segments => &lowered.segments,
     })
 }
 
@@ -58,8 +79,8 @@ fn lower(module: &[u8], request: &Request) -> Result<(Lowered, Bundle), haliotis
     let (careful, profile) = (request.careful, request.profile);
     let lowered = haliotis_lower::lower(module, Options { careful, profile })?;
     // The runtime counts too: it decides, for one, how deep a stack may be.
-    let sources = Sources::new(&lowered);
-    let fingerprint = Key::new("lowered").with_all(sources.files().map(|(_, text)| text));
+    let fingerprint =
+        Key::new("lowered").with_all(all_files(&lowered).iter().map(|(_, text)| text));
     let bundle = Bundle {
         name: request.name.clone(),
         origin: Origin {
@@ -77,17 +98,34 @@ fn lower(module: &[u8], request: &Request) -> Result<(Lowered, Bundle), haliotis
     Ok((lowered, bundle))
 }
 
-fn cpu_code(sources: &Sources, request: &Request, context: &Context) -> Result<Code> {
+fn cpu_code(lowered: &Lowered, request: &Request, context: &Context) -> Result<Code> {
     let runs_once = matches!(request.profile, Profile::Record);
-    host::compile(sources, runs_once, context)
+    host::compile(&sources(lowered, Engine::Calls), runs_once, context)
 }
 
 /// The code of every engine, for every GPU that the request names. `build` and `retarget` both ask here.
-fn gpu_code(sources: &Sources, request: &Request, context: &Context) -> Result<Vec<Code>> {
+fn gpu_code(lowered: &Lowered, request: &Request, context: &Context) -> Result<Vec<Code>> {
     let mut code = Vec::new();
     if let Some(plan) = &request.cuda {
-        code.extend(cuda::compile(sources, plan, context)?);
+        // Segments also serve a GPU that drives a display, on which plain calls cannot run.
+        let engines = match (&request.engines[..], lowered.suits_calls) {
+            ([], true) => &[Engine::Calls, Engine::Segments][..],
+            ([], false) => &[Engine::Segments],
+            (named, _) => named,
+        };
+        for &engine in engines {
+            code.extend(cuda::compile(
+                &sources(lowered, engine),
+                engine,
+                plan,
+                context,
+            )?);
+        }
     }
-    code.extend(request.opencl.then(|| opencl::join(sources)));
+    code.extend(
+        request
+            .opencl
+            .then(|| opencl::join(&sources(lowered, Engine::Segments))),
+    );
     Ok(code)
 }

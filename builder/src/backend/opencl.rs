@@ -19,7 +19,7 @@ const ORDER: &[&str] = &[
     "gpu/lanes.h",
     "gpu/unit.h",
     "shared/operations.h",
-    "shared/unit.h",
+    "shared/primitives.h",
     "gpu/dispatch.h",
     "opencl/kernel.cl",
 ];

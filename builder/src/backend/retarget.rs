@@ -1,13 +1,12 @@
 //! Adds CUDA code to a finished bundle, from the module that it stores.
 //!
-//! Jobs move between the devices, so all of a bundle's code must come from the same source. If this
+//! The devices share tables and limits, so all of a bundle's code must come from the same source. If this
 //! version would generate other source than the bundle's builder did, all the code is made again.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use haliotis_bundle::{Bundle, Code, Platform};
-use haliotis_lower::Profile;
+use haliotis_bundle::{Bundle, Code, Engine, Platform};
+use haliotis_lower::{Lowered, Profile};
 
-use super::sources::Sources;
 use super::{CudaPlan, Request, SEMANTICS, cpu_code, gpu_code, lower};
 use crate::context::Context;
 
@@ -18,7 +17,12 @@ pub struct Retargeted {
 }
 
 /// The bundle with the plan's CUDA code as well. For a bundle of this version, this needs only nvcc.
-pub fn retarget(bundle: &[u8], plan: &CudaPlan, context: &Context) -> Result<Retargeted> {
+pub fn retarget(
+    bundle: &[u8],
+    plan: &CudaPlan,
+    engines: &[Engine],
+    context: &Context,
+) -> Result<Retargeted> {
     let old = Bundle::from_bytes(bundle)?;
     ensure!(
         old.origin.semantics <= SEMANTICS,
@@ -28,6 +32,7 @@ pub fn retarget(bundle: &[u8], plan: &CudaPlan, context: &Context) -> Result<Ret
     let mut request = Request {
         name: old.name.clone(),
         cuda: Some(plan.clone()),
+        engines: engines.to_vec(),
         opencl: false,
         careful: old.origin.careful,
         profile: match &old.origin.profile[..] {
@@ -45,7 +50,6 @@ pub fn retarget(bundle: &[u8], plan: &CudaPlan, context: &Context) -> Result<Ret
         }
         lowered => lowered?,
     };
-    let sources = Sources::new(&lowered);
     let mut new = Bundle {
         code: old.code.clone(),
         aliases: old.aliases.clone(),
@@ -53,7 +57,7 @@ pub fn retarget(bundle: &[u8], plan: &CudaPlan, context: &Context) -> Result<Ret
         ..new
     };
     if new != old {
-        new.code = make_again(&old, &sources, &request, plan, context).context(
+        new.code = make_again(&old, &lowered, &request, plan, context).context(
             "another version of Haliotis built this bundle, so all its code must be made again",
         )?;
         notes.push("another version of Haliotis built it, so all its code was made again");
@@ -62,7 +66,7 @@ pub fn retarget(bundle: &[u8], plan: &CudaPlan, context: &Context) -> Result<Ret
         new.aliases.clear();
         notes.push("its results may differ now, so earlier batches cannot be resumed with it");
     }
-    for code in gpu_code(&sources, &request, context)? {
+    for code in gpu_code(&lowered, &request, context)? {
         new.add(code);
     }
     Ok(Retargeted {
@@ -74,7 +78,7 @@ pub fn retarget(bundle: &[u8], plan: &CudaPlan, context: &Context) -> Result<Ret
 /// New code for each target of the old bundle, except for those of the plan.
 fn make_again(
     old: &Bundle,
-    sources: &Sources,
+    lowered: &Lowered,
     request: &Request,
     plan: &CudaPlan,
     context: &Context,
@@ -84,7 +88,7 @@ fn make_again(
     }
     // Code for another kind of processor cannot be made here.
     old.cpu_code()?;
-    let mut code = vec![cpu_code(sources, request, context)?];
+    let mut code = vec![cpu_code(lowered, request, context)?];
     let mut done = plan.targets();
     for Code { target, .. } in &old.code {
         let platform = target.platform();
@@ -97,7 +101,7 @@ fn make_again(
             opencl: platform == Platform::Opencl,
             ..request.clone()
         };
-        code.extend(gpu_code(sources, &request, context)?);
+        code.extend(gpu_code(lowered, &request, context)?);
     }
     Ok(code)
 }

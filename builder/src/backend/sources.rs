@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use haliotis_lower::Lowered;
+use haliotis_lower::Source;
 
 use crate::context::{Context, Key, Tool};
 
@@ -17,13 +17,14 @@ macro_rules! runtime {
 }
 
 const RUNTIME: &[(&str, &str)] = runtime! {
-    "include/haliotis/" => "haliotis/": "job.h" "context.h";
-    "runtime-cu/shared/" => "shared/": "unit.h" "operations.h";
+    "include/haliotis/" => "haliotis/": "job.h" "context.h" "calls.h";
+    "runtime-cu/shared/" => "shared/": "calls.h" "jump.h" "operations.h" "primitives.h";
     "runtime-cu/cpu/" => "cpu/": "state.h" "unit.h" "shim.c";
     "runtime-cu/gpu/" => "gpu/": "context.h" "state.h" "memory.h" "unit.h";
     "runtime-cu/gpu/" => "gpu/": "reports.h" "jobs.h" "lanes.h" "dispatch.h";
     "runtime-cu/cuda/" => "cuda/": "platform.cuh" "ptx.cuh" "kernels.cu" "schedulers.cuh";
     "runtime-cu/cuda/" => "cuda/": "scheduler_lockstep.cuh" "scheduler_pool.cuh" "scheduler_single.cuh";
+    "runtime-cu/cuda/" => "cuda/": "operations.cuh" "calls_state.cuh" "calls_memory.cuh" "calls_unit.cuh" "calls_kernel.cu";
     // nvcc includes this before every source, and looks for it in the current folder first.
     "runtime-cu/cuda/" => "": "cuda_runtime.h";
     "runtime-cu/opencl/" => "opencl/": "platform.cl" "ptx.cl" "kernel.cl";
@@ -38,7 +39,7 @@ pub(super) struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub(super) fn new(lowered: &'a Lowered) -> Self {
+    pub(super) fn new(lowered: &'a Source) -> Self {
         let units = lowered.units.iter().enumerate();
         let units = units
             .map(|(index, text)| (format!("unit_{index}.c"), text.as_str()))

@@ -15,7 +15,7 @@ use crate::attach::write_runner;
 use crate::backend::{self, Request};
 use crate::context::{Context, Key};
 use crate::guest::Guest;
-use crate::project::{Project, Target};
+use crate::project::{GpuEngine, Project, Target};
 use crate::train::Training;
 
 pub struct Built {
@@ -47,6 +47,7 @@ impl Built {
         let counting = Request {
             name: project.name.clone(),
             cuda: None,
+            engines: GpuEngine::forms(&project.settings.engine),
             opencl: false,
             careful: project.settings.careful,
             profile: Profile::Record,

@@ -22,7 +22,7 @@ pub use flags::macro_name;
 use flags::{Flags, IgnoredFlags};
 pub use rust::RustPackage;
 use settings::Package;
-pub use settings::{Emit, Settings, Target};
+pub use settings::{Emit, GpuEngine, Settings, Target};
 use sources::{Excluded, Sources};
 pub use template::create;
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
 use clap::{Args, ValueEnum};
+use haliotis_bundle::Engine;
 use serde::Deserialize;
 
 #[derive(Args, Clone, Default, Deserialize)]
@@ -67,6 +68,9 @@ pub struct Settings {
     /// The GPUs to build for, such as sm_90, or `portable` [default: the local GPU, else portable]
     #[arg(long, value_delimiter = ',')]
     pub arch: Vec<String>,
+    /// The engines to build for CUDA, the preferred one first [default: by the program's shape]
+    #[arg(long, value_enum, value_delimiter = ',')]
+    pub engine: Vec<GpuEngine>,
     /// Handle misaligned access on the GPU, more slowly, not by replay on the CPU
     #[arg(long)]
     pub careful: bool,
@@ -94,6 +98,34 @@ pub enum Target {
     Cpu,
     Cuda,
     Opencl,
+}
+
+/// A way for a GPU to run jobs.
+#[derive(Clone, Copy, Deserialize, PartialEq, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum GpuEngine {
+    /// Plain calls, for simulations
+    Calls,
+    /// Segments, for parsers and interpreters. These three share their code
+    Lockstep,
+    Pool,
+    Single,
+}
+
+impl GpuEngine {
+    /// The forms of the program that these engines run, in the same order.
+    pub fn forms(engines: &[Self]) -> Vec<Engine> {
+        let mut forms = Vec::new();
+        for &engine in engines {
+            let form = if engine == Self::Calls {
+                Engine::Calls
+            } else {
+                Engine::Segments
+            };
+            forms.extend((!forms.contains(&form)).then_some(form));
+        }
+        forms
+    }
 }
 
 #[derive(Clone, Copy, Deserialize, PartialEq, ValueEnum)]
@@ -149,6 +181,7 @@ impl Settings {
             dialect: [self.dialect, later.dialect].concat(),
             bin: later.bin.or(self.bin),
             features: [self.features, later.features].concat(),
+            engine: replaced(self.engine, later.engine),
             target: replaced(self.target, later.target),
             arch: replaced(self.arch, later.arch),
             careful: self.careful || later.careful,

@@ -32,8 +32,12 @@ pub fn carry_out(command: Command) -> u8 {
         Command::Retarget {
             bundles,
             arch,
+            engine,
             quiet,
-        } => (done(retarget::retarget(bundles, &arch, quiet)), FAILURE),
+        } => (
+            done(retarget::retarget(bundles, &arch, &engine, quiet)),
+            FAILURE,
+        ),
         Command::New { name, rust } => (done(new(&name, rust)), FAILURE),
         Command::Doctor => (doctor::doctor(), FAILURE),
         Command::Licenses => (Ok(licenses()), FAILURE),

@@ -10,9 +10,15 @@ use anyhow::{Result, ensure};
 use haliotis_builder::attach::write_atomically;
 use haliotis_builder::backend::{self, CudaPlan, Retargeted};
 use haliotis_builder::context::Context;
+use haliotis_builder::project::GpuEngine;
 
 /// A bundle that fails is left as it was, and does not stop the others.
-pub fn retarget(mut bundles: Vec<PathBuf>, arch: &[String], quiet: bool) -> Result<()> {
+pub fn retarget(
+    mut bundles: Vec<PathBuf>,
+    arch: &[String],
+    engines: &[GpuEngine],
+    quiet: bool,
+) -> Result<()> {
     let started = Instant::now();
     let context = Context::new(quiet, false)?;
     let plan = CudaPlan::new(arch, &haliotis_runner::gpus(), &context)?;
@@ -20,7 +26,7 @@ pub fn retarget(mut bundles: Vec<PathBuf>, arch: &[String], quiet: bool) -> Resu
     // The largest start first, so that none is left to finish alone.
     bundles.sort_by_cached_key(|path| Reverse(fs::metadata(path).map_or(0, |file| file.len())));
     let succeeded = context.parallel("bundles", &bundles, |path| {
-        let result = retarget_one(path, &plan, &context);
+        let result = retarget_one(path, &plan, engines, &context);
         if let Err(error) = &result {
             let message = format!("error: {}: {error:#}\n", path.display());
             context.progress.print(message.as_bytes());
@@ -40,8 +46,14 @@ pub fn retarget(mut bundles: Vec<PathBuf>, arch: &[String], quiet: bool) -> Resu
     Ok(())
 }
 
-fn retarget_one(path: &Path, plan: &CudaPlan, context: &Context) -> Result<()> {
-    let Retargeted { bundle, notes } = backend::retarget(&fs::read(path)?, plan, context)?;
+fn retarget_one(
+    path: &Path,
+    plan: &CudaPlan,
+    engines: &[GpuEngine],
+    context: &Context,
+) -> Result<()> {
+    let Retargeted { bundle, notes } =
+        backend::retarget(&fs::read(path)?, plan, &GpuEngine::forms(engines), context)?;
     write_atomically(&fs::canonicalize(path)?, &bundle, 0o666)?;
     for note in notes {
         let line = format!("note: {}: {note}", path.display());

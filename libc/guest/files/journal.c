@@ -1,7 +1,7 @@
 /* The journal, from which the runner rebuilds the files that a job wrote.
  *
  * A record is four LEB128 numbers (kind, node, value, size) and then `size` bytes. The reader is
- * runner/src/files.rs, and the format is versioned with the bundle. */
+ * runner/src/job/journal.rs, and the format is versioned with the bundle. */
 #include "files.h"
 #include <string.h>
 

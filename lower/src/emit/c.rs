@@ -22,8 +22,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Starts a function's body: declares its variables, which include its parameters.
-    pub(super) fn declarations(&mut self, function: &Function) {
+    /// Starts a function's body: declares its variables, except the first `skipped` of them.
+    pub(super) fn declarations(&mut self, function: &Function, skipped: usize) {
         if function.in_libc {
             line!(self.text, "#line 1 \"libc/{}\"", escaped(&function.name));
         }
@@ -31,6 +31,7 @@ impl<'a> Writer<'a> {
             let variables = function
                 .variables
                 .indices()
+                .skip(skipped)
                 .filter(|&variable| function.variables[variable] == ty);
             let names: Vec<_> = variables.map(|variable| format!("v{variable}")).collect();
             for row in names.chunks(16) {

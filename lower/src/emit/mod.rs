@@ -13,4 +13,5 @@ macro_rules! line {
 }
 
 mod c;
+pub(crate) mod calls;
 pub(crate) mod segments;

@@ -60,7 +60,7 @@ pub(super) mod tests {
 
     #[test]
     fn the_runtime_fills_exactly_the_slots_of_a_setjmp_record() {
-        let text = source("runtime-cu/shared/unit.h");
+        let text = source("runtime-cu/shared/primitives.h");
         let (_, body) = text.split_once("#define hal_link_record").unwrap();
         let (body, _) = body.split_once("while (0)").unwrap();
         assert_eq!(body.matches("hal_save(").count(), RECORD_SLOTS as usize);

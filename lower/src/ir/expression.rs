@@ -59,19 +59,23 @@ impl Expression {
         }
     }
 
-    /// The value as the 64 bits that a register or a slot holds.
+    /// The value as the 64 bits that a register or a slot holds. It is read with the same type.
     pub(crate) fn packed(self, ty: Type) -> Self {
         match ty {
             Type::I32 => self.apply(Operation::I64ExtendI32U),
             Type::I64 => self,
-            // A job may move to another device with these bits, so they count as observed.
-            Type::F32 => self
-                .apply(Operation::F32Observed)
-                .apply(Operation::I32ReinterpretF32)
-                .packed(Type::I32),
-            Type::F64 => self
-                .apply(Operation::F64Observed)
-                .apply(Operation::I64ReinterpretF64),
+            Type::F32 => self.apply(Operation::I32ReinterpretF32).packed(Type::I32),
+            Type::F64 => self.apply(Operation::I64ReinterpretF64),
+        }
+    }
+
+    /// The same for a value that passes through a function pointer. That may be miscast, and then
+    /// the bits of a float matter.
+    pub(crate) fn packed_for_any_type(self, ty: Type) -> Self {
+        match ty {
+            Type::F32 => self.apply(Operation::F32Observed).packed(ty),
+            Type::F64 => self.apply(Operation::F64Observed).packed(ty),
+            _ => self.packed(ty),
         }
     }
 

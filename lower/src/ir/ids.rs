@@ -47,6 +47,12 @@ impl SlotId {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct IdSet<I>(FixedBitSet, PhantomData<I>);
 
+impl<I> Default for IdSet<I> {
+    fn default() -> Self {
+        Self(FixedBitSet::new(), PhantomData)
+    }
+}
+
 impl<I: Idx> IdSet<I> {
     /// An empty set that can hold the ids below `capacity`.
     pub(crate) fn with_capacity(capacity: usize) -> Self {

@@ -93,13 +93,14 @@ mod tests {
 
     #[test]
     fn the_runtime_has_a_macro_for_every_primitive() {
-        for platform in [&["cpu/unit.h"][..], &["gpu/unit.h", "gpu/memory.h"]] {
-            let files = platform.iter().chain(&["shared/unit.h"]);
+        let calls = ["cuda/calls_unit.cuh", "cuda/calls_memory.cuh"];
+        for platform in [&["cpu/unit.h"][..], &["gpu/unit.h", "gpu/memory.h"], &calls] {
+            let files = platform.iter().chain(&["shared/primitives.h"]);
             let text: String = files
                 .map(|file| source(&format!("runtime-cu/{file}")))
                 .collect();
             for &primitive in Primitive::IMPORTED.iter().chain(Primitive::INTERNAL) {
-                if primitive == Primitive::Count && platform[0].starts_with("gpu") {
+                if primitive == Primitive::Count && !platform[0].starts_with("cpu") {
                     continue;
                 }
                 let start = format!("#define hal_{}(", primitive.name());

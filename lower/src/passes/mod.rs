@@ -1,5 +1,6 @@
 //! The passes over the IR: first the `shared` ones, and then those of one engine.
 
+pub(crate) mod calls;
 pub(crate) mod segments;
 pub(crate) mod shared;
 

@@ -11,7 +11,7 @@ use crate::queue::Queue;
 use crate::{Error, Finished, Settings};
 use crossbeam_channel::{Receiver, Sender};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::time::Instant;
 
 pub(crate) struct Batch {
@@ -29,6 +29,8 @@ pub(crate) struct Batch {
     pub finished_on_cpu: AtomicU64,
     /// Set once a GPU takes part in the batch.
     pub gpu_works: AtomicBool,
+    /// The deepest stack and the highest end of the heap among the CPU's jobs, in bytes.
+    pub largest_on_cpu: [AtomicU32; 2],
     events: Sender<Event>,
 }
 
@@ -68,6 +70,7 @@ impl Batch {
             finished: AtomicU64::new(0),
             finished_on_cpu: AtomicU64::new(0),
             gpu_works: AtomicBool::new(false),
+            largest_on_cpu: Default::default(),
             events,
         };
         batch.dashboard.set_rate(settings.rate);
@@ -84,6 +87,16 @@ impl Batch {
     pub(crate) fn cpu_pace(&self) -> f64 {
         let jobs = self.finished_on_cpu.load(Ordering::Relaxed) + self.workers as u64;
         jobs as f64 / self.started.elapsed().as_secs_f64()
+    }
+
+    /// Notes the memory of a job that has exited on the CPU, by which a GPU sizes its windows.
+    pub(crate) fn note_memory(&self, stack: u32, heap_end: u32) {
+        for (largest, size) in self.largest_on_cpu.iter().zip([stack, heap_end]) {
+            // Most jobs only read, so the cores do not fight for the line.
+            if size > largest.load(Ordering::Relaxed) {
+                largest.fetch_max(size, Ordering::Relaxed);
+            }
+        }
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What a batch reports about itself when it ends.
 
-use crate::{Processor, Scheduler};
+use crate::{Processor, Scheduler, abi};
 use std::time::Duration;
 
 /// What happened to a batch.
@@ -24,7 +24,8 @@ pub struct DeviceStatistics {
     pub scheduler: Scheduler,
     /// How many jobs it held at once.
     pub contexts: usize,
-    /// The lanes of a warp, and the mean number of them that ran a segment.
+    /// The lanes of a warp, and the mean number of them that ran a segment. That is 0
+    /// under [`Scheduler::Calls`], which does not count them.
     pub lanes: u32,
     pub active_lanes: f64,
     pub launches: u64,
@@ -34,8 +35,36 @@ pub struct DeviceStatistics {
     pub replays: u64,
     /// Jobs that had not failed, and that it passed to the CPU.
     pub handovers: u64,
-    /// Those of them that kept their progress.
+    /// Always 0: a job that is passed to the CPU starts again.
     pub migrations: u64,
     /// Times that a job started again in a larger window.
     pub restarts: u64,
+}
+
+impl DeviceStatistics {
+    pub(crate) fn new(device: Processor, name: String, lanes: u32) -> Self {
+        Self {
+            device,
+            name,
+            scheduler: Scheduler::Auto,
+            contexts: 0,
+            lanes,
+            active_lanes: 0.0,
+            launches: 0,
+            busy: Duration::ZERO,
+            longest_launch: Duration::ZERO,
+            replays: 0,
+            handovers: 0,
+            migrations: 0,
+            restarts: 0,
+        }
+    }
+
+    /// Counts a job that goes to the CPU after this report.
+    pub(crate) fn count_handback(&mut self, report: &abi::hal_report) {
+        match report.outcome {
+            abi::HAL_HANDBACK_STRAGGLER | abi::HAL_HANDBACK_MIGRANT => self.handovers += 1,
+            _ => self.replays += 1,
+        }
+    }
 }

@@ -1,26 +1,58 @@
 //! Loads a bundle's shared object.
 
 use crate::Error;
-use crate::abi::{hal_cpu_context, hal_migrant};
-use crate::bundle::Bundle;
+use crate::abi::hal_cpu_context;
+use crate::bundle::{Bundle, Engine};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// The entry points of `runtime-cu/host_shim.c`.
+/// The entry points of `runtime-cu/cpu/shim.c`.
 pub(crate) struct HostCode {
-    pub start: unsafe extern "C" fn(*mut hal_cpu_context),
-    pub adopt: unsafe extern "C" fn(*mut hal_cpu_context, *const hal_migrant),
+    start: Start,
     pub resume: unsafe extern "C" fn(*mut hal_cpu_context, u64),
     library: libloading::Library,
     /// The loader knows a library by its path, so no other may get this descriptor's number.
     _file: memfd::Memfd,
 }
 
+enum Start {
+    /// Bundles of format 1 run as segments, on the caller's stack.
+    Segments(unsafe extern "C" fn(*mut hal_cpu_context)),
+    Calls {
+        start: unsafe extern "C" fn(*mut hal_cpu_context, *mut u8),
+        native_stack_size: extern "C" fn(u64) -> u64,
+    },
+}
+
 impl HostCode {
     pub(crate) fn load(bundle: &Bundle) -> Result<Self, Error> {
         let code = (bundle.cpu_code()).map_err(|error| Error::Bundle(error.to_string()))?;
-        Self::open(&code.bytes).map_err(Error::while_trying_to("load the program's code"))
+        Self::open(&code.bytes, code.engine)
+            .map_err(Error::while_trying_to("load the program's code"))
+    }
+
+    /// The bytes of native stack that a job needs under this stack limit.
+    pub(super) fn native_stack_size(&self, stack_limit: u64) -> usize {
+        match self.start {
+            Start::Segments(_) => 0,
+            Start::Calls {
+                native_stack_size, ..
+            } => native_stack_size(stack_limit) as usize,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The context must be as `haliotis/context.h` says, and `native_top` the end of a native stack.
+    pub(super) unsafe fn start(&self, context: *mut hal_cpu_context, native_top: *mut u8) {
+        // SAFETY: The caller vouches for both.
+        unsafe {
+            match self.start {
+                Start::Segments(start) => start(context),
+                Start::Calls { start, .. } => start(context, native_top),
+            }
+        }
     }
 
     /// The counters of a build for training. They are only exact while no job is running.
@@ -38,7 +70,7 @@ impl HostCode {
             .collect()
     }
 
-    fn open(code: &[u8]) -> io::Result<Self> {
+    fn open(code: &[u8], engine: Engine) -> io::Result<Self> {
         let file = memfd::MemfdOptions::new()
             .create("haliotis")
             .map_err(io::Error::other)?;
@@ -50,9 +82,19 @@ impl HostCode {
         // library, which is stored beside them, is loaded.
         unsafe {
             let library = libloading::Library::new(&path).map_err(io::Error::other)?;
+            let start = match engine {
+                Engine::Segments => {
+                    Start::Segments(*library.get("hal_cpu_start").map_err(io::Error::other)?)
+                }
+                Engine::Calls => Start::Calls {
+                    start: *library.get("hal_cpu_start").map_err(io::Error::other)?,
+                    native_stack_size: *library
+                        .get("hal_cpu_native_stack_size")
+                        .map_err(io::Error::other)?,
+                },
+            };
             Ok(Self {
-                start: *library.get("hal_cpu_start").map_err(io::Error::other)?,
-                adopt: *library.get("hal_cpu_adopt").map_err(io::Error::other)?,
+                start,
                 resume: *library.get("hal_cpu_resume").map_err(io::Error::other)?,
                 library,
                 _file: file,

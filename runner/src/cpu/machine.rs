@@ -5,7 +5,6 @@ use super::memory::Memory;
 use super::{backtrace, loop_finder};
 use crate::abi::{self, hal_cpu_context};
 use crate::batch::Batch;
-use crate::job::Checkpoint;
 use crate::job::Output;
 use crate::job::Task;
 use crate::{Error, Frame, INPUT_LIMIT, Job, JobResult, Processor};
@@ -58,7 +57,12 @@ impl<'a> Machine<'a> {
         let limits = &batch.settings.limits;
         let memory = match earlier.filter(|memory| memory.suits(limits)) {
             Some(memory) => memory,
-            None => Memory::new(batch.bundle.clone(), limits).map_err(no_memory)?,
+            None => Memory::new(
+                batch.bundle.clone(),
+                limits,
+                code.native_stack_size(limits.stack),
+            )
+            .map_err(no_memory)?,
         };
         Ok(Self {
             code,
@@ -115,16 +119,12 @@ impl<'a> Machine<'a> {
         running.publish_input();
         // SAFETY: The context describes memory, regions and a log that outlive the job, and that
         // are as large as its limits say. The lowered code checks every access against those.
-        unsafe { (self.code.start)((&raw mut running).cast()) };
-        if let Some(checkpoint) = running.task.checkpoint.take() {
-            for (address, bytes) in checkpoint.parts(self.memory.control_top) {
-                self.memory.write(address, bytes);
-            }
-            running.catch_up_with(&checkpoint);
-            // SAFETY: As above. The GPU found the job within the same limits, and only trusted code
-            // has written its state and its control stack.
-            unsafe { (self.code.adopt)((&raw mut running).cast(), &checkpoint.state) };
-        }
+        unsafe {
+            self.code
+                .start((&raw mut running).cast(), self.memory.native_top())
+        };
+        // A guest can also name this outcome when it ends, and cannot go on then.
+        let mut is_out_of_fuel = false;
         let finished = loop {
             let budget = SLICE.min(limits.fuel - running.context.job.fuel);
             // SAFETY: As above. No reference into `running` is alive during the call.
@@ -132,7 +132,7 @@ impl<'a> Machine<'a> {
             running.drain_log();
             let job = &mut running.context.job;
             if job.outcome == 0 && job.fuel > limits.fuel {
-                job.outcome = abi::HAL_OUTCOME_OUT_OF_FUEL;
+                (job.outcome, is_out_of_fuel) = (abi::HAL_OUTCOME_OUT_OF_FUEL, true);
             }
             let has_failed = running.failure.is_some() || running.is_input_too_large;
             if job.outcome != 0 || has_failed || !go_on(job.output_size) {
@@ -165,14 +165,21 @@ impl<'a> Machine<'a> {
         let heap = settings
             .keeps_heaps
             .then(|| Box::new(self.memory.heap(heap_end)));
-        let loop_frames = match outcome {
-            abi::HAL_OUTCOME_OUT_OF_FUEL if running.console.is_none() => {
-                self.find_loop(&mut running)
-            }
-            _ => Vec::new(),
+        let loop_frames = if is_out_of_fuel && running.console.is_none() {
+            self.find_loop(&mut running)
+        } else {
+            Vec::new()
         };
+        if outcome == abi::HAL_OUTCOME_EXIT {
+            self.batch
+                .note_memory(running.context.stack_low.unsigned_abs(), heap_end);
+        }
         self.memory
-            .reset(running.context.stack_low, running.context.job.heap_end)
+            .reset(
+                running.context.stack_low,
+                running.context.job.heap_end,
+                fuel,
+            )
             .map_err(no_memory)?;
         let Running { task, output, .. } = running;
         if let Some(error) = running.failure {
@@ -219,17 +226,6 @@ impl Running<'_> {
     fn publish_input(&mut self) {
         self.context.job.input = self.task.input.words.as_ptr() as u64;
         self.context.job.input_size = self.task.input.size as u64;
-    }
-
-    fn catch_up_with(&mut self, checkpoint: &Checkpoint) {
-        Output::runs(&checkpoint.log).for_each(|run| self.output.absorb(run));
-        let job = &mut self.context.job;
-        job.output_size = checkpoint.state.output_size;
-        job.last_serial = checkpoint.state.last_serial;
-        job.fuel = checkpoint.report.fuel;
-        job.heap_end = checkpoint.report.heap_end;
-        job.out_of_memory = checkpoint.report.out_of_memory;
-        self.context.stack_low = checkpoint.report.stack_low;
     }
 
     fn drain_log(&mut self) {

@@ -10,7 +10,8 @@ const WARP: u32 = abi::HAL_WARP_SIZE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scheduler {
-    /// Lockstep or the pool, whichever is faster as the batch goes on.
+    /// Plain calls if the build prefers them, or else lockstep or the pool, whichever is faster as
+    /// the batch goes on.
     Auto,
     /// One job for each thread, with no cooperation.
     Single,
@@ -18,10 +19,19 @@ pub enum Scheduler {
     Lockstep,
     /// Jobs move between warps, to join others that are at the same place.
     Pool,
+    /// Each job runs to its end as ordinary calls, and the hardware keeps a warp's jobs together.
+    /// Best for simulations. The program must have been built with this engine.
+    Calls,
 }
 
 impl Scheduler {
-    pub const ALL: &[Self] = &[Self::Auto, Self::Single, Self::Lockstep, Self::Pool];
+    pub const ALL: &[Self] = &[
+        Self::Auto,
+        Self::Single,
+        Self::Lockstep,
+        Self::Pool,
+        Self::Calls,
+    ];
 }
 
 impl fmt::Display for Scheduler {
@@ -31,6 +41,7 @@ impl fmt::Display for Scheduler {
             Self::Single => "single",
             Self::Lockstep => "lockstep",
             Self::Pool => "pool",
+            Self::Calls => "calls",
         })
     }
 }
@@ -105,9 +116,13 @@ impl FromStr for Gear {
             .iter()
             .filter(|&&known| known != Scheduler::Auto);
         let scheduler = named.find(|known| known.to_string() == name);
-        let mut gear = Self::of(*scheduler.ok_or("a gear starts with lockstep, pool or single")?);
+        let mut gear =
+            Self::of(*scheduler.ok_or("a gear starts with calls, lockstep, pool or single")?);
         for part in parts {
             match part.split_once('=').unwrap_or_default() {
+                ("contexts" | "lanes", _) if gear.scheduler == Scheduler::Calls => {
+                    return Err("the gear `calls` takes only a window");
+                }
                 ("contexts", "100%") => gear.groups = 1,
                 ("contexts", "50%") => gear.groups = 2,
                 ("contexts", "25%") => gear.groups = 4,

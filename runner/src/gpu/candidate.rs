@@ -2,10 +2,12 @@
 
 use super::device::{self, GpuDevice};
 use crate::Processor;
+use crate::bundle::Engine;
 
 /// A GPU that the program has code for.
 pub(crate) struct Candidate {
     pub(super) processor: Processor,
+    pub(super) engine: Engine,
     pub(super) name: String,
     /// An NVIDIA GPU's place on the PCI bus. Each of its libraries counts the GPUs in its own order.
     pub(super) address: Option<String>,

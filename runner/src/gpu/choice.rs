@@ -35,7 +35,7 @@ impl Inventory {
             Device::Cuda(ordinal) => {
                 let gpus = pick("CUDA", self.cuda(), ordinal)?.into_iter();
                 let (usable, unusable): (Vec<_>, Vec<_>) = gpus
-                    .map(|gpu| gpu.with_code(&batch.bundle))
+                    .map(|gpu| gpu.with_code(batch))
                     .partition(Result::is_ok);
                 if usable.is_empty() {
                     return unusable.into_iter().collect();
@@ -63,7 +63,7 @@ impl Inventory {
             let inventory = self.clone();
             let gpus = unless_batch_ends(batch, threads, move || inventory.cuda(), || ());
             let gpus = gpus.into_iter().flatten().flatten();
-            found.extend(gpus.map(|gpu| gpu.with_code(&batch.bundle)));
+            found.extend(gpus.map(|gpu| gpu.with_code(batch)));
         }
         if batch
             .bundle

@@ -22,6 +22,11 @@ pub(super) trait GpuDevice: Send {
         Ok(())
     }
 
+    /// The device's way to launch waves, if the code that it has loaded is of the engine `calls`.
+    fn waves(&self) -> Option<&dyn WaveDevice> {
+        None
+    }
+
     fn has_scheduler(&self, scheduler: Scheduler) -> bool;
 
     fn kernel(&self, scheduler: Scheduler) -> Result<Kernel>;
@@ -63,6 +68,39 @@ pub(super) trait GpuDevice: Send {
     /// The parameters must describe buffers as `haliotis/context.h` says, which stay allocated
     /// until the launch has ended.
     unsafe fn launch(&self, kernel: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>>;
+}
+
+/// What the engine `calls` needs of a GPU. `haliotis/calls.h` explains waves and slots.
+pub(super) trait WaveDevice {
+    fn wave_kernel(&self) -> Result<WaveKernel>;
+
+    /// How many waves can be under way at once.
+    fn streams(&self) -> usize;
+
+    /// These two may only be called while no wave is running.
+    fn set_native_stack(&self, size: usize) -> Result<()>;
+    fn describe_arena(&self, arena: abi::hal_calls_launch) -> Result<()>;
+
+    /// Copies words into new memory, which has `spare` more bytes. Neither this nor dropping the
+    /// buffer waits for the waves.
+    fn upload_briefly(&self, words: &[u64], spare: usize) -> Result<Buffer>;
+
+    /// # Safety
+    ///
+    /// The arena and the wave at this address must be as `haliotis/calls.h` says, and stay allocated
+    /// until all the wave's jobs have been reported.
+    unsafe fn launch_wave(&self, stream: usize, wave: u64, jobs: usize) -> Result<()>;
+
+    fn await_waves(&self) -> Result<()>;
+}
+
+pub(super) struct WaveKernel {
+    /// How many of its warps the GPU holds at once.
+    pub warps: usize,
+    /// How many threads of any kernel it holds, for each of which the driver keeps a stack.
+    pub threads: usize,
+    /// The bytes of that stack that a job needs beside its control frames.
+    pub native_margin: usize,
 }
 
 /// Device memory. It must outlive the launches that use it.

@@ -1,9 +1,10 @@
 //! Runs jobs on GPUs. This file keeps a session's GPUs open, and gives each its share of a batch.
 //!
 //! `choice` picks the GPUs, `cuda` and `opencl` implement the interface in `device`, and `engine`
-//! keeps one device busy through that interface.
+//! and `calls` each keep one device busy through that interface, with segments or with plain calls.
 
 mod arena;
+mod calls;
 mod candidate;
 mod choice;
 mod cuda;
@@ -24,7 +25,8 @@ use crate::batch::{Batch, Event};
 use crate::governor::SensorValues;
 use crate::governor::sensors::{Sensors, Watch};
 use crate::threads::{Completion, Threads, lock};
-use crate::{Error, Processor};
+use crate::{DeviceStatistics, Error, Processor, bundle};
+use calls::Calls;
 use candidate::Candidate;
 use choice::Inventory;
 use device::GpuDevice;
@@ -47,8 +49,10 @@ pub(crate) struct Gpus {
 type Slot = Arc<Mutex<Option<OpenGpu>>>;
 
 struct OpenGpu {
-    /// What the last batch allocated. It must be dropped before the device.
+    engine: bundle::Engine,
+    /// What the last batch allocated, for one engine or the other. It must be dropped before the device.
     buffers: Option<engine::Buffers>,
+    arena: Option<calls::Arena>,
     device: Box<dyn GpuDevice>,
 }
 
@@ -113,14 +117,29 @@ impl Gpus {
         // anew.
         let mut slot = lock(&slot);
         let mut open = slot.take().expect("only this thread empties the slot");
-        let (device, buffers) = (&*open.device, &mut open.buffers);
-        let mut engine = device
-            .bind_to_thread()
-            .and_then(|()| Engine::new(batch, processor, name, device, &parallel, buffers.take()))
-            .map_err(|error| Error::Device(failed(error)))?;
-        let ended = engine.run();
-        let (statistics, unfinished, kept) = engine.stop();
-        *buffers = Some(kept);
+        let device = &*open.device;
+        let cannot_start = |error| Error::Device(failed(error));
+        device.bind_to_thread().map_err(cannot_start)?;
+        let statistics = DeviceStatistics::new(processor, name, device.lanes());
+        let (ended, statistics, unfinished) = if let Some(waves) = device.waves() {
+            let calls = Calls::new(
+                batch,
+                statistics,
+                (device, waves),
+                &parallel,
+                open.arena.take(),
+            );
+            let mut calls = calls.map_err(cannot_start)?;
+            let (ended, (statistics, unfinished, arena)) = (calls.run(), calls.stop());
+            open.arena = Some(arena);
+            (ended, statistics, unfinished)
+        } else {
+            let engine = Engine::new(batch, statistics, device, &parallel, open.buffers.take());
+            let mut engine = engine.map_err(cannot_start)?;
+            let (ended, (statistics, unfinished, buffers)) = (engine.run(), engine.stop());
+            open.buffers = Some(buffers);
+            (ended, statistics, unfinished)
+        };
         batch.send(Event::GpuStopped(statistics));
         match ended {
             Ok(()) => *slot = Some(open),
@@ -150,17 +169,25 @@ impl Gpus {
     fn open(&self, batch: &Batch, gpu: Candidate) -> Option<device::Result<Slot>> {
         let processor = gpu.processor;
         let slot = lock(&self.slots).entry(processor).or_default().clone();
-        if is_open(&slot) {
+        let suits = move |slot: &Option<OpenGpu>| {
+            slot.as_ref().is_some_and(|open| open.engine == gpu.engine)
+        };
+        if slot.try_lock().is_ok_and(|slot| suits(&slot)) {
             return Some(Ok(slot));
         }
         let open = move || {
             // An earlier batch may have begun to open it, and then this waits for that call.
-            if let empty @ None = &mut *lock(&slot) {
-                *empty = Some(OpenGpu {
+            let mut place = lock(&slot);
+            if !suits(&place) {
+                *place = None;
+                *place = Some(OpenGpu {
+                    engine: gpu.engine,
                     buffers: None,
+                    arena: None,
                     device: (gpu.open)()?,
                 });
             }
+            drop(place);
             Ok(slot)
         };
         slow_call::unless_batch_ends(batch, &self.threads, open, || {

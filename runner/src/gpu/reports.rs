@@ -11,8 +11,6 @@ use rayon::prelude::*;
 pub(super) struct Report<'a> {
     pub header: abi::hal_report,
     pub log: &'a [u64],
-    /// A checkpoint's state and memory.
-    pub rest: &'a [u8],
 }
 
 /// The reports in a launch's buffer, in the order of their tickets.
@@ -36,37 +34,37 @@ fn first(words: &[u64]) -> (Report<'_>, usize) {
     let log_start = size_of::<abi::hal_report>() / 8;
     let log_end = log_start + header.log_count as usize;
     let end = match header.outcome {
+        // Code of bundle format 1 sends a straggler's memory along. The CPU starts it again instead.
         abi::HAL_HANDBACK_MIGRANT => log_end + header.status as usize / 8,
         _ => log_end,
     };
     let report = Report {
         header,
         log: &words[log_start..log_end],
-        rest: bytemuck::cast_slice(&words[log_end..end]),
     };
     (report, end)
 }
 
 /// Some of the jobs that a launch has reported, divided into those that exited and the others.
 #[derive(Default)]
-pub(super) struct Unpacked<'a> {
+pub(super) struct Unpacked {
     /// The results of those that exited, the fuel that they used, and the largest heap.
     pub results: Vec<Finished>,
     pub fuel: u64,
     pub heap_end: u32,
-    pub unfinished: Vec<(GpuTask, Report<'a>)>,
+    pub unfinished: Vec<(GpuTask, abi::hal_report)>,
 }
 
-impl<'a> Unpacked<'a> {
+impl Unpacked {
     pub(super) fn add(
         &mut self,
         job: GpuTask,
-        report: Report<'a>,
+        report: Report,
         batch: &Batch,
         processor: Processor,
     ) {
         if report.header.outcome != abi::HAL_OUTCOME_EXIT {
-            return self.unfinished.push((job, report));
+            return self.unfinished.push((job, report.header));
         }
         let mut output = Output::new(batch.settings.limits.output);
         Output::runs(report.log).for_each(|run| output.absorb(run));

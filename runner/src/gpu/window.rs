@@ -1,8 +1,10 @@
 //! How much room a context gets on a GPU, and how that grows when a job needs more.
 
+use crate::batch::Batch;
 use crate::bundle::Bundle;
 use crate::job::Task;
 use crate::{Limits, abi};
+use std::sync::atomic::Ordering;
 
 /// The largest output that a GPU reports. A job with more runs on the CPU.
 pub(super) const LOG_LIMIT: usize = 32 << 20;
@@ -35,6 +37,15 @@ pub(super) struct Bounds {
     heap: usize,
     pub static_size: usize,
     pub frame_reach: usize,
+}
+
+impl GpuTask {
+    /// Subtracts the job's input from the room for inputs, and returns whether there was any left.
+    pub(super) fn take_room(&self, room: &mut usize) -> bool {
+        let had_room = *room > 0;
+        *room = room.saturating_sub(self.task.input.size);
+        had_room
+    }
 }
 
 impl Part {
@@ -94,6 +105,51 @@ impl Bounds {
         Window([stack, stack / 2, self.heap.min(32 << 10), 1 << 10])
     }
 
+    /// What the jobs that the CPU has run so far have needed, with a quarter to spare.
+    pub(super) fn seen_on_cpu(&self, batch: &Batch) -> Window {
+        let [stack, heap_end] =
+            (batch.largest_on_cpu.each_ref()).map(|size| size.load(Ordering::Relaxed) as usize);
+        let spare = |size: usize| (size + size / 4).next_multiple_of(256);
+        let heap = spare(heap_end.saturating_sub(self.static_size)).min(self.heap);
+        self.window([spare(stack), 0, heap, 0])
+            .unwrap_or(self.smallest())
+    }
+
+    /// A window for the first of these needs, which are in order of cost, and for as many of the
+    /// others as it can hold at a few times the cost.
+    pub(super) fn common(&self, needs: &[Window]) -> Window {
+        let typical = self.cost(needs[needs.len() / 2]);
+        needs.iter().fold(needs[0], |window, &other| {
+            let merged = window.merged(other);
+            if self.allow(merged) && self.cost(merged) <= 4 * typical {
+                merged
+            } else {
+                window
+            }
+        })
+    }
+
+    /// What a job needs after this report from `window`, unless a larger window would not help it.
+    pub(super) fn needs_after(
+        &self,
+        report: &abi::hal_report,
+        needs: Window,
+        window: Window,
+    ) -> Option<Window> {
+        let part = Part::wanted_by(report)?;
+        let below = if part == Part::Heap {
+            self.static_size
+        } else {
+            0
+        };
+        self.outgrown(
+            needs,
+            window,
+            part,
+            (report.status as usize).saturating_sub(below),
+        )
+    }
+
     /// The window with parts of these sizes, if jobs may have it.
     pub(super) fn window(&self, sizes: [usize; 4]) -> Option<Window> {
         let window = Window(sizes).merged(self.smallest());
@@ -122,13 +178,7 @@ impl Bounds {
 
     /// What a job needs now that it has outgrown a part of `window`, asking for `wanted` bytes.
     /// There is no answer if the part cannot be larger.
-    pub(super) fn outgrown(
-        &self,
-        needs: Window,
-        window: Window,
-        part: Part,
-        wanted: usize,
-    ) -> Option<Window> {
+    fn outgrown(&self, needs: Window, window: Window, part: Part, wanted: usize) -> Option<Window> {
         let ceiling = self.ceiling(needs, part);
         let size = (2 * window[part])
             .max(wanted)

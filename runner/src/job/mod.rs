@@ -1,6 +1,5 @@
 //! What goes into a job and what comes out of it, whichever device runs it.
 
-mod checkpoint;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod heap;
@@ -10,7 +9,6 @@ mod region;
 mod result;
 mod task;
 
-pub(crate) use checkpoint::Checkpoint;
 pub use heap::Heap;
 pub use input::{File, INPUT_LIMIT, Job};
 pub(crate) use region::{Region, read_prefix};

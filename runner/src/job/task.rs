@@ -1,6 +1,5 @@
 //! A job whose input has been laid out for the guest, as the queue and the devices hold it.
 
-use super::checkpoint::Checkpoint;
 use super::input::Job;
 use super::region::{Region, read_prefix};
 use crate::abi::hal_job_header;
@@ -14,8 +13,6 @@ pub(crate) struct Task {
     pub label: Vec<u8>,
     pub note: Vec<u8>,
     pub input: Region,
-    /// How far a GPU took the job, if it need not start again.
-    pub checkpoint: Option<Box<Checkpoint>>,
 }
 
 impl Task {
@@ -59,7 +56,6 @@ impl Task {
             label: job.label,
             note: job.note,
             input,
-            checkpoint: None,
         }
     }
 

@@ -15,6 +15,7 @@ use super::sources::Sources;
 use crate::context::{Context, Nvcc};
 
 const KERNELS: &str = "cuda/kernels.cu";
+const CALLS_KERNEL: &str = "cuda/calls_kernel.cu";
 const PROGRAM: &str = "gpu/dispatch.h";
 
 /// The oldest architecture that nvcc 13 builds for.
@@ -30,18 +31,30 @@ const FLAGS: &[&str] = &[
     "-Xcompiler=-nostdinc",
     // Arithmetic must round as it was written.
     "-fmad=false",
-    // This lets 768 contexts share a multiprocessor. More would gain less than their spills cost.
-    "-maxrregcount=80",
 ];
+
+/// The registers of a thread, which decide how many jobs share a multiprocessor: 768 as segments, and
+/// 512 as plain calls. More jobs would gain less than their spills cost.
+fn register_limit(engine: Engine) -> &'static str {
+    match engine {
+        Engine::Calls => "-maxrregcount=128",
+        Engine::Segments => "-maxrregcount=80",
+    }
+}
 
 /// Jump tables and literals share 64 KiB of a GPU's constant memory. The units of a large program that
 /// do not fit this part of it go without, and their switches become trees of comparisons.
 const CONSTANT_BUDGET: usize = 56 << 10;
 
-pub(super) fn compile(sources: &Sources, plan: &CudaPlan, context: &Context) -> Result<Vec<Code>> {
+pub(super) fn compile(
+    sources: &Sources,
+    engine: Engine,
+    plan: &CudaPlan,
+    context: &Context,
+) -> Result<Vec<Code>> {
     let code = |target| {
-        let bytes = Compiler::new(&plan.nvcc, &target, context).program(sources)?;
-        Ok(Code::new(target, Engine::Segments, bytes))
+        let bytes = Compiler::new(&plan.nvcc, &target, engine, context).program(sources)?;
+        Ok(Code::new(target, engine, bytes))
     };
     plan.targets().into_iter().map(code).collect()
 }
@@ -50,6 +63,7 @@ pub(super) fn compile(sources: &Sources, plan: &CudaPlan, context: &Context) -> 
 struct Compiler<'a> {
     nvcc: &'a Nvcc,
     target: &'a Target,
+    engine: Engine,
     context: &'a Context,
     architecture: String,
     /// The option that chooses machine code or PTX.
@@ -57,7 +71,7 @@ struct Compiler<'a> {
 }
 
 impl<'a> Compiler<'a> {
-    fn new(nvcc: &'a Nvcc, target: &'a Target, context: &'a Context) -> Self {
+    fn new(nvcc: &'a Nvcc, target: &'a Target, engine: Engine, context: &'a Context) -> Self {
         let (architecture, form) = match target {
             Target::Cubin(name) => (name.as_str(), "-cubin"),
             _ => (PORTABLE, "-ptx"),
@@ -65,6 +79,7 @@ impl<'a> Compiler<'a> {
         Self {
             nvcc,
             target,
+            engine,
             context,
             architecture: format!("-arch={architecture}"),
             form,
@@ -73,14 +88,18 @@ impl<'a> Compiler<'a> {
 
     /// The units are compiled side by side. Machine code is linked here, and PTX by the driver.
     fn program(&self, sources: &Sources) -> Result<Vec<u8>> {
+        let engine = self.engine;
         let label = match self.target {
-            Target::Cubin(name) => format!("compiling for {name}"),
-            _ => "compiling portable PTX".to_owned(),
+            Target::Cubin(name) => format!("compiling {} for {name}", engine.name()),
+            _ => format!("compiling {} as portable PTX", engine.name()),
         };
         let (context, tool) = (self.context, &self.nvcc.tool);
         let lean = beyond_budget(sources.units_by_priority());
         sources.build(context, &label, tool, &self.flags(), |nvcc, product| {
-            let names = sources.units_and(&[KERNELS, PROGRAM]);
+            let names = sources.units_and(match engine {
+                Engine::Calls => &[CALLS_KERNEL],
+                Engine::Segments => &[KERNELS, PROGRAM],
+            });
             let objects = context.parallel("units", &names, |&name| {
                 let object = product.with_file_name(format!("{name}.{}", &self.form[1..]));
                 match name {
@@ -115,7 +134,11 @@ impl<'a> Compiler<'a> {
     }
 
     fn flags(&self) -> Vec<&str> {
-        [FLAGS, &[&self.architecture, self.form]].concat()
+        [
+            FLAGS,
+            &[register_limit(self.engine), &self.architecture, self.form],
+        ]
+        .concat()
     }
 
     fn compile(

@@ -5,7 +5,7 @@
 use std::{env, fmt};
 
 use anyhow::{Result, anyhow, bail, ensure};
-use haliotis_bundle::Target;
+use haliotis_bundle::{Engine, Target};
 use haliotis_runner::Gpu;
 
 use super::Compiler;
@@ -143,7 +143,7 @@ impl CudaPlan {
             if *target != Target::Ptx {
                 self.nvcc.linker()?;
             }
-            Compiler::new(&self.nvcc, target, context)
+            Compiler::new(&self.nvcc, target, Engine::Segments, context)
                 .kernels()
                 .map(drop)
         };

@@ -5,14 +5,12 @@ use super::reconvergence::PlanPrinter;
 use crate::emit::c::{Writer, expression, plain_name};
 use crate::ir::{Block, BlockId, Callee, FunctionId, PointId, Statement, Terminator};
 use crate::passes::segments::SegmentProgram;
-use crate::passes::segments::layout::{Transfer, Unit};
 
-pub(super) fn print(program: &SegmentProgram, unit: &Unit, id: FunctionId, text: &mut String) {
+pub(super) fn print(program: &SegmentProgram, id: FunctionId, text: &mut String) {
     let function = &program.ir.functions[id];
     line!(text, "\n{{ /* {} */", plain_name(&function.name));
     let mut printer = FunctionPrinter {
         program,
-        unit,
         function: id,
         frame_slots: function.frame_slots,
         reconvergence: PlanPrinter {
@@ -21,7 +19,7 @@ pub(super) fn print(program: &SegmentProgram, unit: &Unit, id: FunctionId, text:
         },
         out: Writer::new(text, &program.sites),
     };
-    printer.out.declarations(function);
+    printer.out.declarations(function, 0);
     for (id, block) in function.blocks.iter_enumerated() {
         printer.block(id, block);
     }
@@ -31,7 +29,6 @@ pub(super) fn print(program: &SegmentProgram, unit: &Unit, id: FunctionId, text:
 
 struct FunctionPrinter<'a> {
     program: &'a SegmentProgram,
-    unit: &'a Unit,
     function: FunctionId,
     frame_slots: u32,
     reconvergence: PlanPrinter<'a>,
@@ -109,15 +106,10 @@ impl FunctionPrinter<'_> {
     /// The code that goes to a yield point.
     fn transfer(&self, function: FunctionId, block: BlockId) -> String {
         let SegmentProgram { ir, layout, .. } = self.program;
-        match layout.transfer(ir, self.unit, function, block) {
-            Transfer::Near(point) => {
-                format!("hal_go_near({point}u, {})", block_label(function, block))
-            }
-            Transfer::Far(point) => format!("hal_go_computed({point}u)"),
-            Transfer::InnerLoop { nest, own } => {
-                format!("hal_go_computed(hal_via({nest}u, {own}u))")
-            }
-        }
+        format!(
+            "hal_go_computed({}u)",
+            layout.resume_point(ir, function, block)
+        )
     }
 
     fn point(&self, block: BlockId) -> PointId {

@@ -24,17 +24,6 @@ pub(crate) struct Unit {
     pub points: Range<PointId>,
 }
 
-/// How a segment hands control to a yield point that is known at compile time.
-pub(crate) enum Transfer {
-    /// The point is in the same unit, so a CPU can jump straight to its block.
-    Near(PointId),
-    /// The point is in another unit.
-    Far(PointId),
-    /// An inner loop is suspended. A GPU resumes it at the point of its whole nest, and a CPU at its
-    /// own: see `resume`.
-    InnerLoop { nest: PointId, own: PointId },
-}
-
 impl Layout {
     /// The points follow the order of the functions, and code order within each.
     pub(crate) fn new(program: &Program, order: &[FunctionId]) -> Self {
@@ -81,25 +70,20 @@ impl Layout {
         self.numbers[&(function, block)]
     }
 
-    /// How code in `unit` gets to a block that is a yield point.
-    pub(crate) fn transfer(
+    /// Where a job goes on that yields to this block. An inner loop resumes at the point of its
+    /// whole nest: see `resume`.
+    pub(crate) fn resume_point(
         &self,
         program: &Program,
-        unit: &Unit,
         function: FunctionId,
         block: BlockId,
-    ) -> Transfer {
-        let (blocks, point) = (
-            &program.functions[function].blocks,
-            self.point(function, block),
-        );
+    ) -> PointId {
+        let blocks = &program.functions[function].blocks;
         match blocks[block].terminator {
-            Terminator::Jump(nest) if blocks[nest].yield_point.is_some() => Transfer::InnerLoop {
-                nest: self.point(function, nest),
-                own: point,
-            },
-            _ if unit.points.contains(&point) => Transfer::Near(point),
-            _ => Transfer::Far(point),
+            Terminator::Jump(nest) if blocks[nest].yield_point.is_some() => {
+                self.point(function, nest)
+            }
+            _ => self.point(function, block),
         }
     }
 }

@@ -2,8 +2,7 @@
 //!
 //! The GPU's compiler cannot tell that two guest addresses differ, because the interleaving of memory
 //! is only known at run time. It keeps every load behind every store, so `p->x += a; p->y += b;`
-//! would wait for memory twice. A CPU still loads in the program's order, so that a fault is blamed
-//! on the right line.
+//! would wait for memory twice.
 
 use crate::ir::{Access, Expression, Function, Primitive, Statement};
 

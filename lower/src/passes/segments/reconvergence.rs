@@ -4,7 +4,7 @@
 //! `break`, `goto` or early return is enough to prevent that, and a loop then runs one lane at a
 //! time. So no edge may skip a block where other edges join. Instead a lane records its *target* and
 //! goes to that block's *reconvergence point*. There the lanes whose target is that block enter it,
-//! and the others go on to the next point. A CPU takes the original edges.
+//! and the others go on to the next point.
 //!
 //! Only loops get reconvergence points, inside and at their end. Elsewhere the scheduler soon brings
 //! the lanes together, and the points cost more than they gain.

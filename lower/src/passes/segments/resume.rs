@@ -6,8 +6,7 @@
 //! header tests it to decide whether to go straight on to an inner loop. That costs one branch for
 //! each iteration of an outer loop, and nothing in an innermost loop.
 //!
-//! On a GPU the resume entry is the only yield point of the nest, so that its lanes go on together.
-//! A CPU has a yield point for each loop, so that a message can name the loop's line.
+//! A job always resumes at that entry, so that the lanes in a nest go on together.
 
 use super::split::{Frame, Locations};
 use crate::analysis::loops::Loops;

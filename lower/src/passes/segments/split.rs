@@ -178,7 +178,10 @@ fn lower_calls_and_returns(
         };
         let mut bits: Vec<_> = values
             .into_iter()
-            .map(|value| value.clone().packed(function.type_of(&value)))
+            .map(|value| match (function.type_of(&value), count) {
+                (ty, 0) => value.packed(ty),
+                (ty, _) => value.packed_for_any_type(ty),
+            })
             .collect();
         bits.resize(bits.len().max(count), Expression::i64(0));
         let passes = bits

@@ -4,15 +4,15 @@
 //! weight of the blocks that run until the next charge. Each block is counted by its chance of
 //! running, as if every branch were a fair coin.
 //!
-//! Fuel is *tested*, and a job that has none left is stopped, at these places:
+//! Fuel is *tested* to stop a job that has none left. Plain calls test it after a charge. They run on
+//! the CPU, which decides where such a job stops. Segments test it at these places:
 //!
 //! - at a `Terminator::Call`, after the test for stack overflow and before the callee's charge;
 //! - at a `Terminator::Yield`;
 //! - at the start of a block that has `tests_fuel`, before its charge;
 //! - when the primitive `Unwind` jumps to a setjmp.
 //!
-//! Every cycle of the program passes through one of them. Segments on a CPU also test fuel when a
-//! function returns to a caller in another unit, which the shared program does not show.
+//! Every cycle of the program passes through one of them.
 
 use crate::analysis::loops::Loops;
 use crate::ir::{BlockId, Function, LoopId, Statement};

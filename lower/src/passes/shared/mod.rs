@@ -12,6 +12,7 @@ mod check_groups;
 mod cold_calls;
 mod fuel;
 mod inlining;
+mod nan_checks;
 mod profile;
 mod yields;
 
@@ -24,6 +25,7 @@ use crate::wasm::Module;
 use crate::{Error, Image, Options, Profile, Site, translate};
 
 /// A program whose meaning is fixed. It still has ordinary calls, returns and variables.
+#[derive(Clone)]
 pub(crate) struct SharedProgram {
     pub ir: Program,
     /// The functions that can run, in `priority_order`. The passes leave the others unfinished.
@@ -69,7 +71,10 @@ impl SharedProgram {
         let order = priority_order(&ir);
         verify_structure("the profile", Shared, &ir, &order);
 
-        // These decide where fuel is tested, and so where a job that runs out of it stops.
+        nan_checks::drop_needless(&mut ir, &order);
+        verify_structure("the checks for NaN", Shared, &ir, &order);
+
+        // These decide what a frame costs, which is the same on every engine.
         run("cold calls", Shared, &mut ir, &order, cold_calls::split);
         run("yields", Shared, &mut ir, &order, yields::insert);
         run("fuel tests", Shared, &mut ir, &order, fuel::insert_tests);

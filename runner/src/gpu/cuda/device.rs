@@ -1,8 +1,8 @@
 //! A device on the CUDA driver: one stream for launches, and one for the transfers beside them.
 
 use super::Gpu;
-use crate::bundle::Target;
-use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging};
+use crate::bundle::{Engine, Target};
+use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging, WaveDevice};
 use crate::gpu::kernel::Kernel;
 use crate::job::read_prefix;
 use crate::{Scheduler, abi};
@@ -22,12 +22,14 @@ use std::time::Duration;
 const WARP: u32 = abi::HAL_WARP_SIZE;
 
 pub(super) struct Cuda {
-    context: Arc<CudaContext>,
-    compute: Arc<CudaStream>,
-    transfer: Arc<CudaStream>,
-    module: Arc<CudaModule>,
+    pub context: Arc<CudaContext>,
+    pub compute: Arc<CudaStream>,
+    pub transfer: Arc<CudaStream>,
+    /// There are none unless the code is of the engine `calls`.
+    pub wave_streams: Vec<Arc<CudaStream>>,
+    pub module: Arc<CudaModule>,
     /// The policy that the program's accesses name. Only the device can make one.
-    cache_policy: u64,
+    pub cache_policy: u64,
 }
 
 /// Host memory that the device reads and writes directly, several times as fast as other memory.
@@ -39,7 +41,7 @@ struct Events {
 }
 
 impl Cuda {
-    pub(super) fn open(gpu: &Gpu, target: &Target, code: &[u8]) -> Result<Self> {
+    pub(super) fn open(gpu: &Gpu, target: &Target, engine: Engine, code: &[u8]) -> Result<Self> {
         let context = CudaContext::new(gpu.ordinal)?;
         // SAFETY: The streams are ordered by hand: transfers are waited for at once, and a launch
         // is waited for before its reports are read or its buffers are freed.
@@ -54,7 +56,14 @@ impl Cuda {
         let module = machine_code
             .and_then(|machine_code| context.load_module(Ptx::from_binary(machine_code)))
             .map_err(|error| super::refusal::explain(error, gpu, target, code))?;
+        let streams = if engine == Engine::Calls {
+            super::waves::STREAMS
+        } else {
+            0
+        };
+        let wave_streams = (0..streams).map(|_| context.new_stream());
         let mut device = Self {
+            wave_streams: wave_streams.collect::<std::result::Result<_, _>>()?,
             compute: context.new_stream()?,
             transfer: context.new_stream()?,
             module,
@@ -68,7 +77,7 @@ impl Cuda {
     }
 
     /// The value of a variable in the program's code.
-    fn variable<Value: Pod>(&self, name: &str) -> Result<Value> {
+    pub(super) fn variable<Value: Pod>(&self, name: &str) -> Result<Value> {
         let variable = self.module.get_global(name, &self.compute)?;
         let bytes = self.compute.clone_dtoh(&variable)?;
         self.compute.synchronize()?;
@@ -76,7 +85,7 @@ impl Cuda {
     }
 
     /// Sets a constant of the program's code for the kernels that are queued after this.
-    fn set(&self, name: &str, value: &impl Pod) -> Result<()> {
+    pub(super) fn set(&self, name: &str, value: &impl Pod) -> Result<()> {
         let constant = self.module.get_global(name, &self.compute)?;
         assert_eq!(constant.len(), size_of_val(value));
         let address = constant.device_ptr(&self.compute).0;
@@ -108,6 +117,10 @@ impl Cuda {
 impl GpuDevice for Cuda {
     fn bind_to_thread(&self) -> Result<()> {
         Ok(self.context.bind_to_thread()?)
+    }
+
+    fn waves(&self) -> Option<&dyn WaveDevice> {
+        (!self.wave_streams.is_empty()).then_some(self)
     }
 
     fn has_scheduler(&self, _: Scheduler) -> bool {

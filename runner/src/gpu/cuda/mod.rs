@@ -3,14 +3,15 @@
 mod device;
 mod link;
 mod refusal;
+mod waves;
 
 use super::candidate::{Candidate, pci_address};
 use super::device::{Failure, GpuDevice};
-use crate::bundle::{Bundle, Engine, Platform, Target};
-use crate::{Error, Processor};
+use crate::batch::Batch;
+use crate::bundle::{Engine, Platform, Target};
+use crate::{Error, Processor, Scheduler};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cudarc::driver::{CudaContext, DriverError, result};
-use std::sync::Arc;
 
 /// An NVIDIA GPU of this machine.
 #[derive(Clone, Debug)]
@@ -23,6 +24,8 @@ pub struct Gpu {
     /// The newest CUDA release that the driver supports, as major and minor version.
     pub driver_cuda_version: (u32, u32),
     address: String,
+    /// Whether it drives a display, whose watchdog ends a launch that lasts for seconds.
+    has_watchdog: bool,
 }
 
 /// The GPUs that the NVIDIA driver offers: none if there is no driver.
@@ -46,6 +49,7 @@ pub(super) fn list() -> Result<Vec<Gpu>, String> {
         let slot = attribute(Attribute::CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID)?;
         Ok(Gpu {
             address: pci_address(domain as u32, bus as u32, slot as u32),
+            has_watchdog: attribute(Attribute::CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)? != 0,
             ordinal: ordinal as usize,
             name: result::device::get_name(device)?,
             capability: (major as u32, minor as u32),
@@ -96,13 +100,21 @@ impl Gpu {
     }
 
     /// The GPU, with the best of a bundle's code that it can run.
-    pub(super) fn with_code(self, bundle: &Arc<Bundle>) -> Result<Candidate, Error> {
+    pub(super) fn with_code(self, batch: &Batch) -> Result<Candidate, Error> {
         self.check()?;
-        let ordinal = self.ordinal;
+        let (bundle, ordinal) = (&batch.bundle, self.ordinal);
         let cubins = architectures_for(self.capability).map(Target::Cubin);
-        let mut targets = cubins.chain([Target::Ptx]);
-        let has_code = |target: &Target| bundle.code_for(target, Engine::Segments).is_some();
-        let Some(target) = targets.find(has_code) else {
+        let targets: Vec<_> = cubins.chain([Target::Ptx]).collect();
+        let for_target = |target| {
+            bundle
+                .code
+                .iter()
+                .filter(move |code| &code.target == target)
+        };
+        let code: Vec<_> = targets.iter().flat_map(for_target).collect();
+        let engines: Vec<_> = code.iter().map(|code| code.engine).collect();
+        let engine = self.choose_engine(&engines, batch)?;
+        let Some(code) = code.iter().find(|code| Some(code.engine) == engine) else {
             if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Cuda)) {
                 return Err(Error::Device(newer.to_string()));
             }
@@ -112,19 +124,66 @@ impl Gpu {
                 self.architecture()
             )));
         };
-        let (gpu, bundle) = (self.clone(), bundle.clone());
+        let (gpu, bundle, target, engine) = (
+            self.clone(),
+            bundle.clone(),
+            code.target.clone(),
+            code.engine,
+        );
         let open = move || {
-            let code = bundle
-                .code_for(&target, Engine::Segments)
-                .unwrap_or_default();
-            Ok(Box::new(device::Cuda::open(&gpu, &target, code)?) as Box<dyn GpuDevice>)
+            let code = bundle.code_for(&target, engine).unwrap_or_default();
+            Ok(Box::new(device::Cuda::open(&gpu, &target, engine, code)?) as Box<dyn GpuDevice>)
         };
         Ok(Candidate {
             processor: Processor::Cuda(ordinal),
+            engine,
             name: self.name,
             address: Some(self.address),
             open: Box::new(open),
         })
+    }
+
+    /// The engine that the settings ask for if it can run here, or else the first that can. A build
+    /// lists the one that it expects to be the fastest first.
+    fn choose_engine(&self, built: &[Engine], batch: &Batch) -> Result<Option<Engine>, Error> {
+        let (settings, ordinal) = (&batch.settings, self.ordinal);
+        let scheduler = settings
+            .gear
+            .map_or(settings.scheduler, |gear| gear.scheduler());
+        let asked = match scheduler {
+            Scheduler::Auto => None,
+            Scheduler::Calls => Some(Engine::Calls),
+            _ => Some(Engine::Segments),
+        };
+        let usable = || {
+            built
+                .iter()
+                .copied()
+                .filter(|&engine| engine != Engine::Calls || !self.has_watchdog)
+        };
+        let chosen = usable()
+            .find(|&engine| Some(engine) == asked)
+            .or(usable().next());
+        const WATCHDOG: &str = "a display's watchdog would end its long launches";
+        match (chosen, asked) {
+            (None, _) if !built.is_empty() => {
+                return Err(Error::Device(format!(
+                    "cuda:{ordinal} cannot run the engine `calls`, since {WATCHDOG}; build the program with `--engine lockstep`"
+                )));
+            }
+            (Some(chosen), Some(asked)) if chosen != asked => {
+                let why = if built.contains(&asked) {
+                    WATCHDOG
+                } else {
+                    "the program was built without it"
+                };
+                batch.dashboard.notify(format!(
+                    "cuda:{ordinal} uses another engine than `{scheduler}`, since {why}"
+                ));
+            }
+            _ => {}
+        }
+        Ok(chosen)
     }
 }
 

@@ -27,16 +27,23 @@ pub(super) struct Gears {
 impl Gears {
     pub(super) fn new(batch: &Batch, device: &dyn GpuDevice, name: &str) -> Result<Self> {
         let settings = &batch.settings;
-        let is_free = settings.gear.is_none()
-            && settings.scheduler == Scheduler::Auto
-            && device.has_scheduler(Scheduler::Pool);
+        // If plain calls were asked for, they could not be had.
+        let gear = settings
+            .gear
+            .filter(|gear| gear.scheduler != Scheduler::Calls);
+        let scheduler = match settings.scheduler {
+            Scheduler::Calls => Scheduler::Auto,
+            named => named,
+        };
+        let is_free =
+            gear.is_none() && scheduler == Scheduler::Auto && device.has_scheduler(Scheduler::Pool);
         let folder = settings.gear_memory.as_ref().filter(|_| is_free);
         let saved = folder.map(|folder| {
             let file = saved_gears::file(folder, &batch.bundle.origin.fingerprint, name);
             let remembered = saved_gears::load(&file);
             (file, remembered)
         });
-        let tuner = match (settings.gear, settings.scheduler) {
+        let tuner = match (gear, scheduler) {
             (Some(gear), _) => Tuner::fixed(gear),
             _ if is_free => Tuner::free(
                 saved

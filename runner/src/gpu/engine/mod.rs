@@ -19,8 +19,8 @@ use super::stragglers::Stragglers;
 use super::window::{Bounds, GpuTask, Window};
 use crate::batch::{Batch, Event};
 use crate::governor::{Gear, Sample};
-use crate::job::{Checkpoint, Task, read_prefix};
-use crate::{DeviceStatistics, Processor, Scheduler, abi};
+use crate::job::{Task, read_prefix};
+use crate::{DeviceStatistics, Scheduler, abi};
 use budget::Budget;
 pub(super) use buffers::Buffers;
 use gears::Gears;
@@ -94,8 +94,7 @@ struct PendingLaunch {
 impl<'a> Engine<'a> {
     pub(super) fn new(
         batch: &'a Batch,
-        processor: Processor,
-        name: String,
+        statistics: DeviceStatistics,
         device: &'a dyn GpuDevice,
         parallel: &'a Parallel,
         earlier: Option<Buffers>,
@@ -112,7 +111,7 @@ impl<'a> Engine<'a> {
             free_memory,
             ..
         } = buffers;
-        let gears = Gears::new(batch, device, &name)?;
+        let gears = Gears::new(batch, device, &statistics.name)?;
         let (kernel, scheduler) = (gears.kernel(), gears.engaged.scheduler);
         let arenas = arenas.map(|memory| Arena::new(*kernel, memory));
         let budget = Budget::of(free_memory.saturating_sub(shared.size));
@@ -120,9 +119,11 @@ impl<'a> Engine<'a> {
         let remembered = gears
             .remembered_needs()
             .and_then(|sizes| bounds.window(sizes));
-        let common_needs = remembered.filter(|&needs| {
-            bounds.cost(needs) * gears.capacity() <= budget.windows[MAIN] / 10 * 9
-        });
+        let known = [remembered, Some(bounds.seen_on_cpu(batch))];
+        let common_needs = known
+            .into_iter()
+            .flatten()
+            .find(|&needs| bounds.cost(needs) * gears.capacity() <= budget.windows[MAIN] / 10 * 9);
         Ok(Self {
             batch,
             device,
@@ -144,19 +145,8 @@ impl<'a> Engine<'a> {
             last_launched: LARGE,
             stragglers: Stragglers::default(),
             statistics: DeviceStatistics {
-                device: processor,
-                name,
-                lanes: device.lanes(),
                 scheduler,
-                contexts: 0,
-                active_lanes: 0.0,
-                launches: 0,
-                busy: Duration::ZERO,
-                longest_launch: Duration::ZERO,
-                replays: 0,
-                handovers: 0,
-                migrations: 0,
-                restarts: 0,
+                ..statistics
             },
             segments: Default::default(),
             last_pulse: None,
@@ -304,17 +294,7 @@ impl<'a> Engine<'a> {
                     .send(Event::Results(std::mem::take(&mut results)));
             }
             for (job, report) in some.unfinished {
-                if report.header.outcome != abi::HAL_HANDBACK_MIGRANT {
-                    for_cpu.extend(self.reschedule(job, &report.header, arena));
-                    continue;
-                }
-                self.statistics.handovers += 1;
-                self.statistics.migrations += 1;
-                let checkpoint = Checkpoint::new(report.header, report.log, report.rest);
-                for_cpu.push(Task {
-                    checkpoint: Some(Box::new(checkpoint)),
-                    ..job.task
-                });
+                for_cpu.extend(self.reschedule(job, &report, arena));
             }
         }
         batch.queue.give_to_cpu(for_cpu);

@@ -130,7 +130,7 @@ impl Engine<'_> {
         let again: Vec<_> = self
             .outgrown
             .extract_if(.., |job| {
-                window.holds(job.needs) && take_room(&mut room, job)
+                window.holds(job.needs) && job.take_room(&mut room)
             })
             .take(wanted)
             .collect();
@@ -207,7 +207,7 @@ impl Engine<'_> {
         };
         let mut room = self.budget.inputs[LARGE];
         let chosen = self.outgrown.extract_if(.., |job| {
-            window.holds(job.needs) && !main_window.holds(job.needs) && take_room(&mut room, job)
+            window.holds(job.needs) && !main_window.holds(job.needs) && job.take_room(&mut room)
         });
         let jobs: Vec<_> = chosen.take(QUEUE_CAPACITY).collect();
         if fits {
@@ -232,37 +232,19 @@ impl Engine<'_> {
         report: &abi::hal_report,
         arena: usize,
     ) -> Option<Task> {
-        if let Some(part) = Part::wanted_by(report) {
-            let below = if part == Part::Heap {
-                self.bounds.static_size
-            } else {
-                0
-            };
-            let wanted = (report.status as usize).saturating_sub(below);
-            if let Some(needs) =
-                self.bounds
-                    .outgrown(needs, self.arenas[arena].window, part, wanted)
-            {
-                self.overflows[part as usize] += u64::from(arena == MAIN);
-                self.statistics.restarts += 1;
-                self.note_heap(report.heap_end);
-                self.outgrown.push(GpuTask { task, needs });
-                return None;
-            }
+        let larger = self
+            .bounds
+            .needs_after(report, needs, self.arenas[arena].window);
+        if let Some((needs, part)) = larger.zip(Part::wanted_by(report)) {
+            self.overflows[part as usize] += u64::from(arena == MAIN);
+            self.statistics.restarts += 1;
+            self.note_heap(report.heap_end);
+            self.outgrown.push(GpuTask { task, needs });
+            return None;
         }
-        match report.outcome {
-            abi::HAL_HANDBACK_STRAGGLER => self.statistics.handovers += 1,
-            _ => self.statistics.replays += 1,
-        }
+        self.statistics.count_handback(report);
         Some(task)
     }
-}
-
-/// Subtracts a job's input from the room for inputs, and returns whether there was any left.
-fn take_room(room: &mut usize, job: &GpuTask) -> bool {
-    let had_room = *room > 0;
-    *room = room.saturating_sub(job.task.input.size);
-    had_room
 }
 
 /// The contexts of an arena, in whole warps. Only a lack of memory makes that none: an arena that

@@ -1,4 +1,4 @@
-//! A device on an OpenCL driver. `runtime-cu/opencl_kernel.cl` is the other side of its launches.
+//! A device on an OpenCL driver. `runtime-cu/opencl/kernel.cl` is the other side of its launches.
 
 use super::memory::{self, INPUTS, Memory, Shared, offset_of};
 use super::tick_rate::TickRate;

@@ -119,6 +119,7 @@ impl OpenclDevice {
             Ok(Box::new(device) as Box<dyn GpuDevice>)
         };
         Ok(Candidate {
+            engine: Engine::Segments,
             processor,
             name,
             address,

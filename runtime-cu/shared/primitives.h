@@ -1,26 +1,19 @@
-/* The one file that a unit of lowered code includes. It picks the device's macros for memory and
- * control flow, and defines the primitives that are the same on every device.
+/* The primitives that are the same for every device and engine.
  *
- * Inside a unit, `hal_now` names the fields of `struct hal_state` that every device has. A macro
- * that can end the job takes the site of the guest's instruction as its last argument. */
-#ifndef HALIOTIS_UNIT_H
-#define HALIOTIS_UNIT_H
-
-#if defined __CUDACC__ || defined HAL_OPENCL
-#include "gpu/unit.h"
-#else
-#include "cpu/unit.h"
-#endif
+ * The including file supplies the rest. `hal_now` names the job's `budget` of fuel and its `frame`
+ * on the control stack. A macro that can end the job takes the site of the
+ * guest's instruction as its last argument. */
+#ifndef HALIOTIS_SHARED_PRIMITIVES_H
+#define HALIOTIS_SHARED_PRIMITIVES_H
 
 #include "shared/operations.h"
 
-#define hal_link() hal_now.link
 #define hal_charge(cost) hal_now.budget -= (cost)
-#define FuelSpent() hal_unlikely(hal_now.budget < 0)
 
 #define hal_fuel(result, site) result = hal_job()->fuel - (hal_u64)(hal_i64)hal_now.budget
-#define hal_get_stack(result, site) result = (hal_u32)hal_now.stack + HAL_STACK_TOP
-#define hal_restore_stack(value, site) hal_now.stack = (hal_i32)((hal_u32)(value) - HAL_STACK_TOP)
+#define hal_get_stack(result, site) result = (hal_u32)hal_stack_pointer() + HAL_STACK_TOP
+#define hal_restore_stack(value, site)                                                             \
+    hal_stack_pointer() = (hal_i32)((hal_u32)(value) - HAL_STACK_TOP)
 #define hal_guard_division(faults, site) hal_require(!(faults), HAL_OUTCOME_DIVIDE_BY_ZERO, site)
 
 #define hal_find_function(result, pointer, site)                                                   \
@@ -91,9 +84,7 @@ HAL_INLINE hal_u32 hal_entry_cost(hal_u64 entry) {
         hal_charge(4);                                                                             \
         if (hal_control(record) != 0 && hal_control(record) == (serial)) {                         \
             hal_u64 landing = hal_control(record - 16);                                            \
-            hal_now.frame = record + (hal_i32)(landing >> 32);                                     \
-            hal_register(0) = (value);                                                             \
-            hal_go_computed((hal_u32)landing);                                                     \
+            hal_jump(record + (hal_i32)(landing >> 32), (hal_u32)landing, value);                  \
         }                                                                                          \
         hal_job()->newest_record = (hal_i32)hal_control(record - 8);                               \
     } while (0)

@@ -1,0 +1,336 @@
+//! Keeps one GPU busy with the engine `calls`, whose jobs cannot be suspended.
+//!
+//! There are no time slices. Jobs are launched in waves, which overlap and run for as long as their
+//! jobs do. The host reads a wave's reports while it runs, and it pauses or recalls jobs through
+//! orders that they look at every few milliseconds. `include/haliotis/calls.h` has the interface.
+
+mod arena;
+mod orders;
+mod wave;
+
+use super::device::{Buffer, Failure, GpuDevice, Result, WaveDevice};
+use super::parallel::Parallel;
+use super::stragglers::{JOBS_PER_CORE, Situation, Stragglers};
+use super::window::{Bounds, GpuTask, Window};
+use crate::batch::{Batch, Event};
+use crate::governor::Gear;
+use crate::job::Task;
+use crate::{Device, DeviceStatistics, Scheduler, abi};
+pub(super) use arena::Arena;
+use orders::Orders;
+use std::time::{Duration, Instant};
+use wave::Wave;
+
+/// How often the host looks at the waves. It looks more often early in a batch, so that a short one
+/// is not kept waiting.
+const POLLING: std::ops::RangeInclusive<Duration> =
+    Duration::from_micros(30)..=Duration::from_millis(4);
+/// How often it decides which jobs should go to the CPU.
+const HANDOVER_INTERVAL: Duration = Duration::from_millis(50);
+/// How long jobs wait for enough others to fill a wave.
+const PATIENCE: Duration = Duration::from_millis(100);
+/// A wave is at most this share of what the GPU holds, and the next starts once fewer jobs than that wait.
+const WAVES_PER_FILLING: usize = 4;
+/// The host keeps each job's input until it is reported, in case it has to run again.
+const HELD_BYTES_LIMIT: usize = 1 << 30;
+/// The most jobs that may wait for a larger window or for the CPU.
+const WAITING_LIMIT: usize = 1 << 16;
+
+pub(super) struct Calls<'a> {
+    batch: &'a Batch,
+    device: &'a dyn GpuDevice,
+    launcher: &'a dyn WaveDevice,
+    parallel: &'a Parallel,
+    bounds: Bounds,
+    shared: Buffer,
+    arena: Arena,
+    orders: Orders,
+    waves: Vec<Wave>,
+    last_wave: Instant,
+    /// Jobs that must start again: in a larger window, or because the arena was made anew.
+    returned: Vec<GpuTask>,
+    stragglers: Stragglers,
+    statistics: DeviceStatistics,
+}
+
+impl<'a> Calls<'a> {
+    pub(super) fn new(
+        batch: &'a Batch,
+        statistics: DeviceStatistics,
+        (device, launcher): (&'a dyn GpuDevice, &'a dyn WaveDevice),
+        parallel: &'a Parallel,
+        earlier: Option<Arena>,
+    ) -> Result<Self> {
+        let mut arena = earlier.map_or_else(|| Arena::new(device, launcher, &batch.bundle), Ok)?;
+        arena.slots = 0;
+        Ok(Self {
+            batch,
+            device,
+            launcher,
+            parallel,
+            bounds: Bounds::new(&batch.bundle, &batch.settings.limits),
+            shared: launcher.upload_briefly(&batch.shared.words, 0)?,
+            arena,
+            orders: Orders::default(),
+            waves: Vec::new(),
+            last_wave: Instant::now(),
+            returned: Vec::new(),
+            stragglers: Stragglers::default(),
+            statistics: DeviceStatistics {
+                scheduler: Scheduler::Calls,
+                ..statistics
+            },
+        })
+    }
+
+    /// Works until the batch is over.
+    pub(super) fn run(&mut self) -> Result<()> {
+        let opened = Instant::now();
+        let (mut last_look, mut last_handover) = (opened, opened);
+        while !self.batch.queue.is_closed() {
+            self.collect(false)?;
+            self.fit_windows(opened.elapsed())?;
+            self.count(std::mem::replace(&mut last_look, Instant::now()).elapsed())?;
+            if last_handover.elapsed() >= HANDOVER_INTERVAL {
+                last_handover = Instant::now();
+                self.choose_stragglers();
+            }
+            self.orders
+                .follow_throttle(self.batch, self.statistics.device);
+            self.orders.send(self.device, &mut self.arena)?;
+            if !self.launch()? {
+                let interval = (opened.elapsed() / 16).clamp(*POLLING.start(), *POLLING.end());
+                self.batch.queue.pause(interval);
+            }
+        }
+        self.recall()
+    }
+
+    /// The GPU's statistics, the jobs that it did not finish, and the allocations for the next batch.
+    pub(super) fn stop(mut self) -> (DeviceStatistics, Vec<Task>, Arena) {
+        // The buffers must outlive the waves. A failure has been seen already.
+        self.orders = Orders::recalling();
+        if self.orders.send(self.device, &mut self.arena).is_ok() {
+            let _ = self.launcher.await_waves();
+        }
+        let jobs = self.waves.into_iter().flat_map(Wave::into_jobs);
+        let unfinished = jobs.chain(self.returned).map(|job| job.task).collect();
+        (self.statistics, unfinished, self.arena)
+    }
+
+    fn held(&self) -> usize {
+        self.waves.iter().map(|wave| wave.remaining).sum()
+    }
+
+    /// Ends every wave. The jobs that have not finished are put with the returned ones.
+    fn recall(&mut self) -> Result<()> {
+        if !self.waves.is_empty() {
+            self.orders = Orders::recalling();
+            self.orders.send(self.device, &mut self.arena)?;
+        }
+        self.launcher.await_waves()?;
+        self.collect(true)?;
+        self.orders = Orders::default();
+        Ok(())
+    }
+
+    /// Passes on each job that has been reported since the last look.
+    fn collect(&mut self, is_recall: bool) -> Result<()> {
+        let (mut for_cpu, window) = (Vec::new(), self.arena.window);
+        for wave in &mut self.waves {
+            let context = (self.device, self.parallel, self.batch);
+            for some in wave.collect(context, self.statistics.device)? {
+                self.stragglers
+                    .note_finished(some.results.len() as u64, some.fuel);
+                if !some.results.is_empty() {
+                    self.batch.send(Event::Results(some.results));
+                }
+                for (mut job, report) in some.unfinished {
+                    if report.outcome == abi::HAL_HANDBACK_STRAGGLER && is_recall {
+                        self.returned.push(job);
+                    } else if let Some(needs) = self.bounds.needs_after(&report, job.needs, window)
+                    {
+                        self.statistics.restarts += 1;
+                        job.needs = needs;
+                        self.returned.push(job);
+                    } else {
+                        self.statistics.count_handback(&report);
+                        for_cpu.push(job.task);
+                    }
+                }
+            }
+        }
+        for wave in self.waves.extract_if(.., |wave| wave.remaining == 0) {
+            let longest = &mut self.statistics.longest_launch;
+            *longest = wave.launched.elapsed().max(*longest);
+        }
+        self.batch.queue.give_to_cpu(for_cpu);
+        Ok(())
+    }
+
+    /// Makes the arena, or makes it anew if jobs have outgrown its windows. That loses what the running
+    /// jobs have done, so a few outgrown jobs go to the CPU or wait for the end of the batch.
+    fn fit_windows(&mut self, elapsed: Duration) -> Result<()> {
+        let (batch, backlog, window) = (self.batch, self.batch.queue.backlog(), self.arena.window);
+        if self.arena.slots == 0 {
+            // Give the source a moment, so that a small batch gets no more contexts than it needs.
+            let size_is_known = backlog.source_ended || backlog.full || elapsed > PATIENCE;
+            let needs = self.bounds.seen_on_cpu(batch);
+            if backlog.fresh > 0
+                && size_is_known
+                && !self.shape(needs)?
+                && !self.shape(self.bounds.smallest())?
+            {
+                return Err(Failure::OutOfMemory);
+            }
+            return Ok(());
+        }
+        let is_outgrown = |job: &GpuTask| !window.holds(job.needs);
+        let mut wanted: Vec<_> = self
+            .returned
+            .iter()
+            .filter(|job| is_outgrown(job))
+            .map(|job| job.needs)
+            .collect();
+        let is_crowded =
+            wanted.len() > (self.arena.launched as usize / 16).clamp(64, WAITING_LIMIT / 2);
+        let is_last =
+            self.waves.is_empty() && wanted.len() == self.returned.len() && backlog.fresh == 0;
+        let cpu_has_room = wanted.len() + backlog.returned <= JOBS_PER_CORE * batch.workers;
+        let stay = if wanted.is_empty() || (batch.settings.handover && cpu_has_room && !is_crowded)
+        {
+            false
+        } else if is_crowded || is_last {
+            self.recall()?;
+            wanted.sort_by_cached_key(|&needs| self.bounds.cost(needs));
+            self.shape(self.bounds.common(&wanted))?
+        } else {
+            true
+        };
+        if !stay {
+            let outgrown = self.returned.extract_if(.., |job| is_outgrown(job));
+            let tasks: Vec<_> = outgrown.map(|job| job.task).collect();
+            self.statistics.handovers += tasks.len() as u64;
+            batch.queue.give_to_cpu(tasks);
+        }
+        Ok(())
+    }
+
+    /// Gives the arena windows of at least these sizes. Returns false, and keeps the old sizes, if not
+    /// even one warp would fit.
+    fn shape(&mut self, needs: Window) -> Result<bool> {
+        let backlog = self.batch.queue.backlog();
+        let request = arena::Request {
+            needs,
+            jobs: match backlog.source_ended {
+                true => backlog.fresh + self.returned.len(),
+                false => usize::MAX,
+            },
+            generous_size: self
+                .batch
+                .settings
+                .gear
+                .map_or(Gear::DEFAULT_WINDOW, |gear| gear.window),
+            batch: (self.batch.settings.limits).batch(self.shared.address, self.batch.shared.size),
+        };
+        let fits = self
+            .arena
+            .shape(self.device, self.launcher, &self.bounds, request)?;
+        self.orders = Orders::default();
+        self.statistics.contexts = self.statistics.contexts.max(self.arena.contexts());
+        Ok(fits)
+    }
+
+    /// Starts a wave if the GPU will soon need one, and returns whether it did.
+    fn launch(&mut self) -> Result<bool> {
+        let (arena, backlog) = (&self.arena, self.batch.queue.backlog());
+        let most = (arena.contexts() / WAVES_PER_FILLING).max(arena.contexts().min(2048));
+        let stream = (0..self.launcher.streams())
+            .find(|&free| self.waves.iter().all(|wave| wave.stream != free));
+        let Some(stream) = stream.filter(|_| arena.waiting() < most && !self.orders.is_paused())
+        else {
+            return Ok(false);
+        };
+        let ready = backlog.fresh.min(
+            backlog
+                .permits
+                .map_or(usize::MAX, |permits| permits as usize),
+        );
+        let is_all = backlog.full && backlog.permits.is_none()
+            || backlog.source_ended && ready == backlog.fresh;
+        if ready < most && !is_all && self.last_wave.elapsed() < PATIENCE {
+            return Ok(false);
+        }
+
+        // A wave's memory is its inputs and the room for its reports.
+        let allocated: usize = self.waves.iter().map(Wave::device_bytes).sum();
+        let held_bytes: usize = self.waves.iter().map(|wave| wave.held_bytes).sum();
+        let room = arena.budget.waves.saturating_sub(allocated) / 2;
+        let most = most.min(room.div_ceil(wave::report_bytes(arena.window)));
+        let mut room = room.min(HELD_BYTES_LIMIT.saturating_sub(held_bytes));
+        let fits = |job: &mut GpuTask| arena.window.holds(job.needs) && job.take_room(&mut room);
+        let mut jobs: Vec<_> = self.returned.extract_if(.., fits).take(most).collect();
+        if self.returned.len() + backlog.returned < WAITING_LIMIT {
+            let mut tasks = self.batch.queue.take_for_gpu(most - jobs.len(), room);
+            let too_large =
+                tasks.extract_if(.., |task| task.input.size > arena.budget.largest_input);
+            let too_large: Vec<_> = too_large.collect();
+            self.statistics.handovers += too_large.len() as u64;
+            self.batch.queue.give_to_cpu(too_large);
+            let needs = self.bounds.smallest();
+            jobs.extend(tasks.into_iter().map(|task| GpuTask { task, needs }));
+        }
+        if jobs.is_empty() {
+            return Ok(false);
+        }
+        self.arena.launched += jobs.len() as u64;
+        self.statistics.launches += 1;
+        self.last_wave = Instant::now();
+        // The wave holds its jobs even if it cannot start, so none is lost.
+        self.waves.push(Wave::new(jobs, stream));
+        let wave = self.waves.last_mut().expect("it has just been added");
+        // SAFETY: The arena is shaped, and is neither shaped again nor dropped until the waves have ended.
+        unsafe { wave.launch(self.launcher, self.arena.window) }?;
+        Ok(true)
+    }
+
+    /// Reads the GPU's counters, and adds the time since the last look to the statistics.
+    fn count(&mut self, passed: Duration) -> Result<()> {
+        let fuel = self.arena.read_counters(self.device)?;
+        let running = self.held().saturating_sub(self.arena.waiting());
+        let busy = if running > 0 && !self.orders.is_paused() {
+            passed
+        } else {
+            Duration::ZERO
+        };
+        self.statistics.busy += busy;
+        let occupancy = (running as f64 / self.arena.contexts().max(1) as f64).min(1.0);
+        self.batch
+            .dashboard
+            .update_gpu(self.statistics.device, |gpu| {
+                gpu.fuel += fuel;
+                gpu.busy = self.statistics.busy.as_secs_f64();
+                gpu.occupied += occupancy * busy.as_secs_f64();
+                gpu.gear = Some(Gear::of(Scheduler::Calls));
+            });
+        Ok(())
+    }
+
+    fn choose_stragglers(&mut self) {
+        let (batch, backlog, waiting) =
+            (self.batch, self.batch.queue.backlog(), self.arena.waiting());
+        let situation = Situation {
+            running: self.held().saturating_sub(waiting),
+            drained: backlog.fresh + waiting == 0,
+            cpu_is_spare: batch.settings.device == Device::Auto
+                && backlog.source_ended
+                && backlog.fresh == 0,
+            cpu_backlog: backlog.returned,
+            cpu_pace: (2.0 * batch.cpu_pace() * HANDOVER_INTERVAL.as_secs_f64()) as usize,
+            cores: batch.workers,
+        };
+        let threshold = self.stragglers.threshold(situation);
+        let threshold = threshold.filter(|_| batch.settings.handover && !self.waves.is_empty());
+        self.orders.give_back(threshold, self.arena.stragglers);
+    }
+}
