@@ -16,6 +16,8 @@ const NATIVE_LIMIT: usize = 500 << 10;
 
 pub(in crate::gpu) struct Arena {
     pub(super) window: Window,
+    /// What it was shaped for. The window may have room to spare.
+    pub(super) needs: Window,
     /// There are none until the arena has been shaped for the batch.
     pub(super) slots: usize,
     pub(super) budget: Budget,
@@ -60,6 +62,7 @@ impl Arena {
         let free = device.free_memory()?;
         Ok(Self {
             window: Window::default(),
+            needs: Window::default(),
             slots: 0,
             budget: Budget {
                 contexts: free / 4 * 3,
@@ -181,7 +184,7 @@ impl Arena {
             stack_floor: -(window[Part::Stack] as i32),
             data_size: (bounds.static_size + window[Part::Heap]) as i32,
         })?;
-        (self.window, self.slots) = (window, slots);
+        (self.window, self.needs, self.slots) = (window, needs, slots);
         (self.launched, self.started, self.stragglers, self.fuel) = (0, 0, 0, 0);
         Ok(true)
     }

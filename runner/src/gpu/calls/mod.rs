@@ -49,6 +49,8 @@ pub(super) struct Calls<'a> {
     last_wave: Instant,
     /// Jobs that must start again: in a larger window, or because the arena was made anew.
     returned: Vec<GpuTask>,
+    /// How many of those the latest choice of windows left out. They wait until the GPU is idle.
+    deferred: usize,
     stragglers: Stragglers,
     statistics: DeviceStatistics,
 }
@@ -75,6 +77,7 @@ impl<'a> Calls<'a> {
             waves: Vec::new(),
             last_wave: Instant::now(),
             returned: Vec::new(),
+            deferred: 0,
             stragglers: Stragglers::default(),
             statistics: DeviceStatistics {
                 scheduler: Scheduler::Calls,
@@ -192,18 +195,32 @@ impl<'a> Calls<'a> {
             .filter(|job| is_outgrown(job))
             .map(|job| job.needs)
             .collect();
-        let is_crowded =
-            wanted.len() > (self.arena.launched as usize / 16).clamp(64, WAITING_LIMIT / 2);
-        let is_last =
-            self.waves.is_empty() && wanted.len() == self.returned.len() && backlog.fresh == 0;
+        self.deferred = self.deferred.min(wanted.len());
+        let crowd = (self.arena.launched as usize / 16).clamp(64, WAITING_LIMIT / 2);
+        let is_crowded = wanted.len() - self.deferred > crowd;
+        let takes_fresh = backlog.fresh > 0 && self.returned.len() < WAITING_LIMIT;
+        let is_idle = self.waves.is_empty() && wanted.len() == self.returned.len() && !takes_fresh;
         let cpu_has_room = wanted.len() + backlog.returned <= JOBS_PER_CORE * batch.workers;
         let stay = if wanted.is_empty() || (batch.settings.handover && cpu_has_room && !is_crowded)
         {
             false
-        } else if is_crowded || is_last {
-            self.recall()?;
+        } else if is_crowded || is_idle {
             wanted.sort_by_cached_key(|&needs| self.bounds.cost(needs));
-            self.shape(self.bounds.common(&wanted))?
+            let common = self.bounds.common(&wanted);
+            // Running jobs are recalled only for windows that still hold them. Otherwise two kinds
+            // of job could displace each other for ever.
+            let needs = if is_idle {
+                common
+            } else {
+                common.merged(self.arena.needs)
+            };
+            let stay = !self.bounds.allow(needs) || {
+                self.recall()?;
+                self.shape(needs)?
+            };
+            let window = self.arena.window;
+            self.deferred = wanted.iter().filter(|&&needs| !window.holds(needs)).count();
+            stay
         } else {
             true
         };
