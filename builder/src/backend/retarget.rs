@@ -69,6 +69,12 @@ pub fn retarget(
     for code in gpu_code(&lowered, &request, context)? {
         new.add(code);
     }
+    // A runner prefers the first engine that it finds, so the named ones go before any others.
+    new.code.sort_by_key(|code| {
+        let is_cuda = code.target.platform() == Platform::Cuda;
+        let rank = engines.iter().position(|&engine| engine == code.engine);
+        is_cuda.then_some(rank.unwrap_or(engines.len()))
+    });
     Ok(Retargeted {
         bundle: new.to_bytes(),
         notes,

@@ -4,7 +4,7 @@
 //! lanes together by itself. Parsers and interpreters need a scheduler for that. What tells the two
 //! apart is how much of the program's own code computes with floating point.
 
-use crate::ir::{Expression, Statement, Type};
+use crate::ir::{Block, Expression, Statement, Type};
 use crate::passes::shared::SharedProgram;
 
 /// The share of floating-point operations from which on a program counts as a simulation.
@@ -13,10 +13,13 @@ const LEAST_FLOAT_SHARE: f64 = 0.02;
 pub(crate) fn suits_calls(program: &SharedProgram) -> bool {
     let functions = program.order.iter().map(|&id| &program.ir.functions[id]);
     let (mut floats, mut all) = (0, 0);
-    for block in functions
-        .filter(|function| !function.in_libc)
-        .flat_map(|function| &function.blocks)
-    {
+    let own_blocks = functions.flat_map(|function| {
+        // A small `main` is inlined into the libc, whose own code has no positions.
+        let has_position = |block: &Block| program.sites[block.site.index()].position.is_some();
+        let is_own = move |block: &&Block| !function.in_libc || has_position(block);
+        function.blocks.iter().filter(is_own)
+    });
+    for block in own_blocks {
         let operands = block.statements.iter().flat_map(Statement::operands);
         floats += operands
             .chain(block.terminator.operands())
