@@ -100,6 +100,15 @@ impl Engine {
             Self::Calls => "calls",
         }
     }
+
+    /// The registers of a CUDA thread, which decide how many jobs share a multiprocessor: 768 as
+    /// segments, and 512 as plain calls. More jobs would gain less than their spills cost.
+    pub fn registers(self) -> usize {
+        match self {
+            Self::Segments => 80,
+            Self::Calls => 128,
+        }
+    }
 }
 
 impl Bundle {

@@ -33,15 +33,6 @@ const FLAGS: &[&str] = &[
     "-fmad=false",
 ];
 
-/// The registers of a thread, which decide how many jobs share a multiprocessor: 768 as segments, and
-/// 512 as plain calls. More jobs would gain less than their spills cost.
-fn register_limit(engine: Engine) -> &'static str {
-    match engine {
-        Engine::Calls => "-maxrregcount=128",
-        Engine::Segments => "-maxrregcount=80",
-    }
-}
-
 /// Jump tables and literals share 64 KiB of a GPU's constant memory. The units of a large program that
 /// do not fit this part of it go without, and their switches become trees of comparisons.
 const CONSTANT_BUDGET: usize = 56 << 10;
@@ -66,6 +57,7 @@ struct Compiler<'a> {
     engine: Engine,
     context: &'a Context,
     architecture: String,
+    registers: String,
     /// The option that chooses machine code or PTX.
     form: &'static str,
 }
@@ -82,6 +74,7 @@ impl<'a> Compiler<'a> {
             engine,
             context,
             architecture: format!("-arch={architecture}"),
+            registers: format!("-maxrregcount={}", engine.registers()),
             form,
         }
     }
@@ -134,11 +127,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn flags(&self) -> Vec<&str> {
-        [
-            FLAGS,
-            &[register_limit(self.engine), &self.architecture, self.form],
-        ]
-        .concat()
+        [FLAGS, &[&self.registers, &self.architecture, self.form]].concat()
     }
 
     fn compile(

@@ -50,7 +50,7 @@ impl Cuda {
             keep_freed_memory(&context)?;
         }
         let machine_code = match target {
-            Target::Ptx => super::link::machine_code(code),
+            Target::Ptx => super::link::machine_code(code, engine.registers()),
             _ => Ok(code.to_vec()),
         };
         let module = machine_code

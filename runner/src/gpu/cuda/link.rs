@@ -6,15 +6,12 @@ use cudarc::driver::DriverError;
 use cudarc::driver::sys::{self, CUjit_option, CUjitInputType};
 use std::ptr::null_mut;
 
-/// The registers that a thread may use, which are as many as in machine code that nvcc builds.
-const REGISTERS: usize = 80;
-
 struct Linker(sys::CUlinkState);
 
 /// Machine code for the GPU whose context is current. Each module of `ptx` ends in a NUL.
-pub(super) fn machine_code(ptx: &[u8]) -> Result<Vec<u8>, DriverError> {
+pub(super) fn machine_code(ptx: &[u8], registers: usize) -> Result<Vec<u8>, DriverError> {
     let mut options = [CUjit_option::CU_JIT_MAX_REGISTERS];
-    let mut values = [std::ptr::without_provenance_mut(REGISTERS)];
+    let mut values = [std::ptr::without_provenance_mut(registers)];
     let (mut state, mut code, mut size) = (null_mut(), null_mut(), 0);
     // SAFETY: The options outlive the linker, which only reads each module, within its length. The
     // code is copied while the linker still owns it.
