@@ -17,8 +17,9 @@ static_assert(__builtin_offsetof(struct hal_launch, cache_policy) == 0,
 #define HAL_CONSTANT __constant__
 #define HAL_TABLE extern __device__ const
 
-/* The caller keeps next to nothing across a call, so a unit need not save the registers it uses. */
-#if __CUDA_ARCH__ >= 800
+/* The caller keeps next to nothing across a call, so a unit need not save the registers it uses.
+ * nvcc 12.9 accepts the pragma, but its ptxas then rejects the code. */
+#if __CUDA_ARCH__ >= 800 && __CUDACC_VER_MAJOR__ >= 13
 #define HAL_CALLED _Pragma("nv_abi preserve_n_data(1)") __device__ __noinline__
 #else
 #define HAL_CALLED __device__ __noinline__
