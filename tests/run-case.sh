@@ -69,8 +69,9 @@ fi
 # A job that does not exit is always replayed, since the CPU names the line of the fault.
 replayed=$(grep -F '"outcome":"exit"' "$scratch/results" | grep -c -v -F "\"device\":\"${device%%:*}" || true)
 if ((replayed > 0)); then
-    excuse=may-replay
-    [[ -f $excuse ]] || excuse=may-replay-${SCHEDULER:-auto}
+    for excuse in may-replay "may-replay-${device%%:*}" "may-replay-${SCHEDULER:-auto}"; do
+        [[ -f $excuse ]] && break
+    done
     [[ -f $excuse ]] || fail "$replayed of $total jobs left $device and were replayed on the cpu"
     echo "$replayed of $total jobs were replayed on the cpu: $(<"$excuse")"
 fi
