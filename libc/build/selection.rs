@@ -40,9 +40,9 @@ const MUSL: &[(&str, Take)] = &[
         "math",
         AllBut(
             "acos acosh asin asinh atan atan2 atanh ceil ceilf copysign copysignf cos cosh coshf
-             coshl expl expm1l fabs fabsf floor floorf fma fmaf hypot hypotf log10 log10f log10l
-             log1pl log2l logl nearbyint nearbyintf powl rint rintf sin sincos sinh sinhl sqrt
-             sqrtf tan tanh tanhf tanhl trunc truncf",
+             coshl expl expm1l fabs fabsf floor floorf fma fmaf fmax fmaxf fmin fminf hypot hypotf
+             log10 log10f log10l log1pl log2l logl nearbyint nearbyintf powl rint rintf sin sincos
+             sinh sinhl sqrt sqrtf tan tanh tanhf tanhl trunc truncf",
         ),
     ),
     (

@@ -1,4 +1,4 @@
-/* The maths functions that are single instructions on every device. */
+/* The maths functions that are an instruction or two on every device. */
 #include "runtime.h"
 #include <math.h>
 
@@ -39,6 +39,18 @@ INSTRUCTION(rint, double)
 INSTRUCTION(rintf, float)
 INSTRUCTION(trunc, double)
 INSTRUCTION(truncf, float)
+
+/* As on x86-64, the second of two zeros wins, and the first of two NaNs. */
+#define CHOICE(name, type, relation)                                                               \
+    type name(type x, type y) {                                                                    \
+        type chosen = x relation y ? x : y;                                                        \
+        return unlikely(y != y) ? x : chosen;                                                      \
+    }
+
+CHOICE(fmax, double, >)
+CHOICE(fmaxf, float, >)
+CHOICE(fmin, double, <)
+CHOICE(fminf, float, <)
 
 double copysign(double magnitude, double sign) {
     return __builtin_copysign(magnitude, sign);

@@ -1,78 +1,94 @@
-/* sin, cos and tan. glibc's are almost always correctly rounded, so these are too: they sum the
- * leading terms of the Taylor series in pairs of doubles. Ordinary arguments take no branch and no
- * table, which suits a warp. */
+/* sin, cos and tan. glibc's are almost always correctly rounded, so these are too. An angle is a
+ * whole number of steps and a small rest. A table gives the sine and cosine of the steps to about
+ * 70 bits, and the addition theorem does the rest. Ordinary arguments take no branch. */
 #include "math_errors.h"
 #include "pair.h"
 #include <math.h>
 
-/* Below this, three doubles of pi/2 are enough to reduce an argument. */
+/* The steps of a right angle, and of the whole circle. */
+#define QUARTER 64
+#define STEPS (4 * QUARTER)
+
+/* Below this, three doubles of a step's size are enough to reduce an argument. */
 #define LARGE 0x1p30
 
-/* The argument is `quarter` right angles, and then `rest`, which is at most half of one. */
+/* The compiler works the table out, from Taylor's series in its long double of 113 bits. */
+#define TERM(z, n, later) (1 - (z) / ((n) * ((n) + 1)) * (later))
+#define FOUR_TERMS(z, n, later) TERM(z, n, TERM(z, n + 2, TERM(z, n + 4, TERM(z, n + 6, later))))
+#define SERIES(x, z) ((x) * FOUR_TERMS(z, 2, FOUR_TERMS(z, 10, FOUR_TERMS(z, 18, TERM(z, 26, 1)))))
+#define ACUTE_SINE(x) SERIES(x, (x) * (x))
+#define ENTRY(sign, steps) PAIR_OF(sign ACUTE_SINE(HALF_PI / QUARTER * (steps)))
+#define ENTRIES_4(sign, from, by)                                                                  \
+    ENTRY(sign, from), ENTRY(sign, from + by), ENTRY(sign, from + 2 * by),                         \
+        ENTRY(sign, from + 3 * by)
+#define ENTRIES_16(sign, from, by)                                                                 \
+    ENTRIES_4(sign, from, by), ENTRIES_4(sign, from + 4 * by, by),                                 \
+        ENTRIES_4(sign, from + 8 * by, by), ENTRIES_4(sign, from + 12 * by, by)
+#define ENTRIES_64(sign, from, by)                                                                 \
+    ENTRIES_16(sign, from, by), ENTRIES_16(sign, from + 16 * by, by),                              \
+        ENTRIES_16(sign, from + 32 * by, by), ENTRIES_16(sign, from + 48 * by, by)
+
+static const struct pair sines[STEPS] = {ENTRIES_64(+, 0, 1), ENTRIES_64(+, QUARTER, -1),
+                                         ENTRIES_64(-, 0, 1), ENTRIES_64(-, QUARTER, -1)};
+
+/* So many steps, and then `rest`, which is at most half of one. */
 struct angle {
     struct pair rest;
-    int quarter;
+    hal_u64 steps;
 };
+
+static always_inline struct angle reduce(double x) {
+    /* In this sum, the last bit has the value 1. */
+    union {
+        double value;
+        hal_u64 bits;
+    } shifted = {__hal_fma(x, M_2_PI * QUARTER, 0x1.8p52)};
+    double steps = shifted.value - 0x1.8p52;
+    struct pair second = exact_product(steps, -0x1.1a62633145c07p-54 / QUARTER);
+    struct pair rest = ordered_sum(__hal_fma(steps, -M_PI_2 / QUARTER, x), second.high);
+    rest.low += __hal_fma(steps, 0x1.f1976b7ed8fbcp-110 / QUARTER, second.low);
+    return (struct angle){rest, shifted.bits};
+}
 
 int __rem_pio2(double, double *rest);
 
-static never_inline struct angle reduce_large(double x) {
-    double rest[2] = {x, 0};
-    if (__builtin_isinf(x)) {
-        errno = EDOM;
-        rest[0] = NEGATIVE_NAN;
-    }
-    int quarter = IS_FINITE(x) ? __rem_pio2(x, rest) : 0;
-    return (struct angle){{rest[0], rest[1]}, quarter};
+static always_inline struct angle reduce_large(double x) {
+    double rest[2];
+    int quarters = __rem_pio2(x, rest);
+    struct angle angle = reduce(rest[0]);
+    return (struct angle){add(angle.rest, single(rest[1])), angle.steps + quarters * QUARTER};
 }
 
-static always_inline struct angle reduce(double x) {
-    double quarters = __builtin_rint(x * M_2_PI);
-    struct pair rest = add(single(__hal_fma(-quarters, M_PI_2, x)),
-                           exact_product(-quarters, 0x1.1a62633145c07p-54));
-    rest.low = __hal_fma(-quarters, -0x1.f1976b7ed8fbcp-110, rest.low);
-    return (struct angle){rest, quarters};
+/* The sine of the angle plus so many steps. Its low part may be a few ten-thousandths of the high.
+ */
+static always_inline struct pair sine(struct angle angle, int turn) {
+    struct pair along = sines[(angle.steps + turn) % STEPS];
+    struct pair across = sines[(angle.steps + turn + QUARTER) % STEPS];
+    double r = angle.rest.high, z = r * r;
+    double high = __hal_fma(across.high, r, along.high);
+    double low = __hal_fma(across.high, r, along.high - high);
+    low += __hal_fma(across.high, angle.rest.low, __hal_fma(across.low, r, along.low));
+    /* What follows the first term of each series, divided by z. */
+    double of_cosine = __hal_fma(__hal_fma(-1.0 / 720, z, 1.0 / 24), z, -1.0 / 2);
+    double of_sine = __hal_fma(__hal_fma(-1.0 / 5040, z, 1.0 / 120), z, -1.0 / 6);
+    double later = __hal_fma(along.high, of_cosine, across.high * r * of_sine);
+    return (struct pair){high, __hal_fma(later, z, low)};
 }
 
-/* The reciprocal of a factorial, from one series or the other. */
-#define TERM(sine, cosine) (is_cosine ? 1.0 / (cosine) : 1.0 / (sine))
-#define EXACT_TERM(sine, cosine)                                                                   \
-    (is_cosine ? (struct pair)RECIPROCAL(cosine) : (struct pair)RECIPROCAL(sine))
-
-/* The sine of `rest` plus that many right angles. */
-static always_inline struct pair sine(struct pair rest, int quarter) {
-    bool is_cosine = quarter & 1;
-    struct pair z = negate(multiply(rest, rest));
-    double tail = TERM(51090942171709440000.0, 2432902008176640000.0);
-    tail = __hal_fma(tail, z.high, TERM(121645100408832000.0, 6402373705728000.0));
-    tail = __hal_fma(tail, z.high, TERM(355687428096000.0, 20922789888000.0));
-    tail = __hal_fma(tail, z.high, TERM(1307674368000.0, 87178291200.0));
-    tail = __hal_fma(tail, z.high, TERM(6227020800.0, 479001600.0));
-    tail = __hal_fma(tail, z.high, TERM(39916800.0, 3628800.0));
-    tail = __hal_fma(tail, z.high, TERM(362880.0, 40320.0));
-    struct pair sum = add_smaller(EXACT_TERM(5040, 720), single(tail * z.high));
-    sum = add_smaller(EXACT_TERM(120, 24), multiply(sum, z));
-    sum = add_smaller(EXACT_TERM(6, 2), multiply(sum, z));
-    sum = add_smaller(single(1), multiply(sum, z));
-    sum = multiply(sum, is_cosine ? single(1) : rest);
-    return quarter & 2 ? negate(sum) : sum;
-}
-
-static always_inline struct angle angle_of(double x) {
-    return likely(__builtin_fabs(x) < LARGE) ? reduce(x) : reduce_large(x);
+static always_inline double not_finite(double x) {
+    if (IS_NAN(x))
+        return x;
+    errno = EDOM;
+    return NEGATIVE_NAN;
 }
 
 /* The rare case is a function of its own, so that the usual one keeps nothing across a call. */
 static never_inline double large_sine(double x, int turn) {
-    struct angle angle = reduce_large(x);
-    return IS_FINITE(x) ? rounded(sine(angle.rest, angle.quarter + turn)) : angle.rest.high;
+    return IS_FINITE(x) ? rounded(sine(reduce_large(x), turn)) : not_finite(x);
 }
 
 static always_inline double turned_sine(double x, int turn) {
-    if (unlikely(!(__builtin_fabs(x) < LARGE)))
-        return large_sine(x, turn);
-    struct angle angle = reduce(x);
-    return rounded(sine(angle.rest, angle.quarter + turn));
+    return likely(__builtin_fabs(x) < LARGE) ? rounded(sine(reduce(x), turn)) : large_sine(x, turn);
 }
 
 double sin(double x) {
@@ -80,7 +96,7 @@ double sin(double x) {
 }
 
 double cos(double x) {
-    return turned_sine(x, 1);
+    return turned_sine(x, QUARTER);
 }
 
 void sincos(double x, double *sine, double *cosine) {
@@ -89,8 +105,9 @@ void sincos(double x, double *sine, double *cosine) {
 }
 
 double tan(double x) {
-    struct angle angle = angle_of(x);
     if (x == 0 || !IS_FINITE(x))
-        return x == 0 ? x : angle.rest.high;
-    return rounded(divide(sine(angle.rest, angle.quarter), sine(angle.rest, angle.quarter + 1)));
+        return x == 0 ? x : not_finite(x);
+    struct angle angle = likely(__builtin_fabs(x) < LARGE) ? reduce(x) : reduce_large(x);
+    struct pair above = sine(angle, 0), below = sine(angle, QUARTER);
+    return rounded(divide(ordered_sum(above.high, above.low), ordered_sum(below.high, below.low)));
 }

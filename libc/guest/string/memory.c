@@ -2,12 +2,23 @@
 #include "words.h"
 #include <string.h>
 
+/* Neighbouring accesses share one check of their addresses. */
+static always_inline void store_four(word *to, word a, word b, word c, word d) {
+    to[0] = a, to[1] = b, to[2] = c, to[3] = d;
+}
+
 /* Copies upwards, so the destination may overlap the source from below. */
 static always_inline void copy_upwards(unsigned char *to, const unsigned char *from, size_t size) {
     unsigned char *end = to + size;
     if (size >= 8) {
         while (misalignment(to))
             *to++ = *from++;
+        if (!misalignment(from))
+            for (; (size_t)(end - to) >= 32; to += 32, from += 32) {
+                const word *source = (const word *)from;
+                word a = source[0], b = source[1], c = source[2], d = source[3];
+                store_four((word *)to, a, b, c, d);
+            }
         for (; (size_t)(end - to) >= 8; to += 8, from += 8)
             *(word *)to = load_bytes(from, 8);
     }
@@ -44,8 +55,11 @@ void *memset(void *to, int byte, size_t size) {
     if (size >= 8) {
         while (misalignment(next))
             *next++ = byte;
+        word pattern = (unsigned char)byte * EACH_BYTE;
+        for (; (size_t)(end - next) >= 32; next += 32)
+            store_four((word *)next, pattern, pattern, pattern, pattern);
         for (; (size_t)(end - next) >= 8; next += 8)
-            *(word *)next = (unsigned char)byte * EACH_BYTE;
+            *(word *)next = pattern;
     }
     while (next != end)
         *next++ = byte;
