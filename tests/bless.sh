@@ -15,7 +15,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 flags=() arguments=() input=/dev/null
-[[ -f flags ]] && mapfile -t flags < <(grep -v -e ^--train flags)
+[[ -f flags ]] && mapfile -t flags < <(grep -v -e ^--train -e ^--careful flags)
 [[ -f args ]] && mapfile -t arguments <args
 [[ -f stdin ]] && input=$folder/stdin
 gcc -std=gnu17 -O2 -w -fcommon -ffp-contract=off -I"$include" "${flags[@]}" -o "$scratch/program" \

@@ -13,6 +13,7 @@ pub const HAL_REGISTERS: u32 = 6;
 pub const HAL_CONTEXT_SIZE: u32 = 256;
 pub const HAL_CALLS_CONTEXT_SIZE: u32 = 128;
 pub const HAL_CALLS_SHARED_SIZE: u32 = 544;
+pub const HAL_CALLS_SAW_NAN: u32 = 1;
 pub type hal_u32 = ::core::ffi::c_uint;
 pub type hal_u64 = ::core::ffi::c_ulonglong;
 #[repr(C)]

@@ -52,6 +52,7 @@ pub(crate) fn read(payload: &[u8], file: &[u8]) -> Option<Bundle> {
         image: stored.image.to_vec(),
         read_only_size: stored.read_only_size,
         static_size: stored.static_size,
+        shared_size: 0,
         frame_reach: stored.frame_reach,
         names: stored.names,
         sites: stored.sites,

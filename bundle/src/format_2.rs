@@ -7,6 +7,7 @@
 //! | `build` | `--careful`, the profile, and the fingerprint |
 //! | `image` | the initial memory |
 //! | `sizes` | the sizes of the read-only data and of all static data |
+//! | `shared` | the size of the data that a GPU's jobs share, unless there is none |
 //! | `sites` | the names and the sites |
 //! | `points` | the frames' reach, and the points |
 //! | `code` | the code that the section's [`Label`] describes. Only this tag repeats |
@@ -74,6 +75,9 @@ pub(crate) fn write(bundle: &Bundle) -> Vec<u8> {
         Section::encoded("sites", (&bundle.names, &bundle.sites)),
         Section::encoded("points", (bundle.frame_reach, &bundle.points)),
     ];
+    if bundle.shared_size > 0 {
+        sections.push(Section::encoded("shared", bundle.shared_size));
+    }
     sections.extend(bundle.code.iter().map(|code| Section {
         label: Some(Label::of(code)),
         ..Section::new(CODE, sparse::pack(&code.bytes))
@@ -101,6 +105,7 @@ pub(crate) fn read(payload: &[u8]) -> Option<Bundle> {
     let (name, semantics, aliases) = decode(&take("program")?)?;
     let (careful, profile, fingerprint) = decode(&take("build")?)?;
     let (read_only_size, static_size) = decode(&take("sizes")?)?;
+    let shared_size = take("shared").map_or(Some(0), |content| decode(&content))?;
     let (names, sites) = decode(&take("sites")?)?;
     let (frame_reach, points) = decode(&take("points")?)?;
     Some(Bundle {
@@ -108,6 +113,7 @@ pub(crate) fn read(payload: &[u8]) -> Option<Bundle> {
         image: sparse::unpack(&take("image")?)?,
         read_only_size,
         static_size,
+        shared_size,
         frame_reach,
         names,
         sites,

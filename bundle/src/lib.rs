@@ -55,6 +55,8 @@ pub struct Bundle {
     pub image: Vec<u8>,
     pub read_only_size: u32,
     pub static_size: u32,
+    /// How many of the read-only bytes a GPU keeps once for all jobs, and not in each window.
+    pub shared_size: u32,
     pub frame_reach: u32,
     /// The names of the sites' functions and files.
     pub names: Vec<String>,

@@ -11,6 +11,7 @@ fn sample() -> Bundle {
         image: vec![7],
         read_only_size: 1,
         static_size: 16,
+        shared_size: 0,
         frame_reach: 24,
         names: vec!["f".into()],
         sites: vec![Site {
@@ -101,6 +102,15 @@ fn every_target_comes_back_and_zeros_take_no_room() {
     let stored = bundle.to_bytes();
     assert!(stored.len() < 1000);
     assert!(Bundle::from_bytes(&stored).unwrap() == bundle);
+}
+
+#[test]
+fn the_size_of_shared_data_comes_back() {
+    let bundle = Bundle {
+        shared_size: 1,
+        ..sample()
+    };
+    assert_eq!(Bundle::from_bytes(&bundle.to_bytes()).unwrap(), bundle);
 }
 
 #[test]

@@ -53,5 +53,5 @@ fn the_interfaces_are_those_of_stored_bundles() {
     let (released, _) = released.split_once("pub struct hal_calls_launch").unwrap();
     let (released, _) = released.rsplit_once("#[repr(C)]").unwrap();
     assert_eq!(crc32fast::hash(released.as_bytes()), 0x9808_8ed0);
-    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0xb206_4d7f);
+    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x5945_6011);
 }

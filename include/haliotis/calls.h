@@ -17,6 +17,9 @@
 /* The shared memory of a block, which is one warp. */
 #define HAL_CALLS_SHARED_SIZE 544
 
+/* The status of a HAL_HANDBACK_REPLAY whose job has looked at the bits of a computed NaN. */
+#define HAL_CALLS_SAW_NAN 1
+
 /* What all waves have in common, in the constant `hal_launch`. The windows are laid out as in
  * `struct hal_launch`, with those of a slot interleaved. */
 struct hal_calls_launch {

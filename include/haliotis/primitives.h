@@ -19,6 +19,10 @@ HAL_PRIMITIVE(input_size) hal_u64 __hal_input_size(hal_u64 position);
 HAL_PRIMITIVE(input_word) hal_u64 __hal_input_word(hal_u64 index);
 HAL_PRIMITIVE(shared_word) hal_u64 __hal_shared_word(hal_u64 index);
 
+/* Where the shared region can be read as memory. A program that calls this pays a little at every
+ * access. */
+HAL_PRIMITIVE(shared_address) hal_u64 __hal_shared_address(void);
+
 /* Appends an entry to the output log, or ends the job at the output limit. */
 HAL_PRIMITIVE(output) void __hal_output(hal_u64 entry);
 

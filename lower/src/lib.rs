@@ -54,7 +54,9 @@ pub enum Stage {
 /// A program as source text and data.
 #[derive(Debug)]
 pub struct Lowered {
-    /// The program as plain calls, for the CPU and for CUDA.
+    /// The program as plain calls, for the CPU.
+    pub cpu: Source,
+    /// The same for CUDA.
     pub calls: Source,
     /// The program as resumable segments, for CUDA and OpenCL.
     pub segments: Source,
@@ -88,6 +90,17 @@ pub struct Image {
     pub read_only_size: u32,
     /// The size of all static data, zeroed data included. The heap starts here.
     pub static_size: u32,
+    /// How many of the read-only bytes a GPU keeps once for all jobs, and not in each job's window.
+    pub shared_size: u32,
+    /// Whether the program can also read the files that all jobs share as if they were memory.
+    pub maps_files: bool,
+}
+
+impl Image {
+    /// Whether any load of a GPU may find its address outside the job's window.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.maps_files || self.shared_size > 0
+    }
 }
 
 /// A place in the program's source.
@@ -128,16 +141,17 @@ pub enum Error {
 pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
     let shared = SharedProgram::new(bytes, options)?;
     let source = |(header, units)| Source { header, units };
-    let (calls, segments) = (
-        CallProgram::new(&shared),
-        SegmentProgram::new(shared.clone()),
-    );
+    let frame_costs = passes::frame_costs(&shared);
+    let cpu = CallProgram::for_cpu(&shared, &frame_costs);
+    let calls = CallProgram::for_gpu(&shared, &frame_costs);
+    let segments = SegmentProgram::new(shared.clone());
     Ok(Lowered {
+        cpu: source(emit::calls::print(&cpu)),
         calls: source(emit::calls::print(&calls)),
         segments: source(emit::segments::print(&segments)),
         suits_calls: passes::calls::suitability::suits_calls(&shared),
-        frame_reach: calls.frame_reach().max(segments.layout.frame_reach),
-        points: calls.points.raw,
+        frame_reach: cpu.frame_reach().max(segments.layout.frame_reach),
+        points: cpu.points.raw,
         image: shared.image,
         sites: shared.sites,
     })

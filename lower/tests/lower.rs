@@ -158,7 +158,7 @@ fn a_profile_must_fit_its_program() {
 #[test]
 fn a_function_name_stays_text() {
     let lowered = lower(r#"(func $start (@name "*/ \"\n#error"))"#).unwrap();
-    for source in [lowered.calls, lowered.segments] {
+    for source in [lowered.cpu, lowered.calls, lowered.segments] {
         assert!(!(source.header + &source.units.concat()).contains("#error"));
     }
 }

@@ -161,6 +161,13 @@ impl Queue {
         self.take_fresh(&mut self.lock(), count, bytes)
     }
 
+    /// Copies of so many waiting jobs, spread over the queue.
+    pub(crate) fn sample(&self, count: usize) -> Vec<Task> {
+        let state = self.lock();
+        let step = state.fresh.len().div_ceil(count).max(1);
+        state.fresh.iter().step_by(step).cloned().collect()
+    }
+
     pub(crate) fn backlog(&self) -> Backlog {
         let state = self.lock();
         Backlog {

@@ -1,17 +1,20 @@
 /* The entry points of a bundle's shared object: start a job, and run it for a while.
  *
- * A job runs on a native stack of its own, which lies below its control stack. To pause or end, it
+ * A job runs on a native stack of its own, which lies below its memory. To pause or end, it
  * switches back to the runner's. */
 #include "shared/calls.h"
 
 #define HAL_EXPORT __attribute__((visibility("default")))
 
-const hal_u32 hal_function_points[HAL_FUNCTION_COUNT] = {HAL_FUNCTION_POINTS};
 hal_u64 hal_counts[1 + HAL_COUNTER_COUNT] = {HAL_COUNTER_COUNT};
 int hal_has_fma;
 
-_Static_assert(sizeof(struct hal_state) <= sizeof((struct hal_cpu_context *)0)->registers,
-               "the state must fit the room that the runner keeps for it");
+/* The runner maps the shared region only for a program that can read it. */
+HAL_EXPORT const hal_u32 hal_cpu_maps_files = HAL_MAPS_FILES;
+
+_Static_assert(sizeof(struct hal_state) <= 4096, "the runner maps one page for the state");
+
+#define hal_state_of(context) ((struct hal_state *)((context)->stack_top - HAL_STACK_TOP))
 
 /* What is left below the native stack's floor, for leaf functions and for the runner's callbacks.
  */
@@ -33,9 +36,9 @@ HAL_EXPORT hal_u64 hal_cpu_native_stack_size(hal_u64 stack_limit) {
 /* The registers that a callee must keep, and then the address to go on at. */
 enum { SAVED_REGISTERS = 6 };
 
-/* Leaves one stack for another. The context arrives in the first argument's register. */
-__attribute__((naked, noinline)) static void switch_stacks(struct hal_cpu_context *context,
-                                                           void **from, void *to) {
+/* Leaves one stack for another. The state arrives in the first argument's register. */
+__attribute__((naked, noinline)) static void switch_stacks(struct hal_state *state, void **from,
+                                                           void *to) {
     __asm__("push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
             "mov %rsp, (%rsi); mov %rdx, %rsp\n"
             "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret");
@@ -43,32 +46,66 @@ __attribute__((naked, noinline)) static void switch_stacks(struct hal_cpu_contex
 
 /* The compiler must not draw conclusions from the empty-looking function, so it is called by
  * pointer. */
-static void (*volatile const switch_to)(struct hal_cpu_context *, void **, void *) = switch_stacks;
+static void (*volatile const switch_to)(struct hal_state *, void **, void *) = switch_stacks;
 
-static void leave(struct hal_cpu_context *context, hal_i64 budget, hal_i64 frame, hal_u32 point) {
-    struct hal_state *state = hal_state_of(context);
+static void leave(struct hal_state *state, hal_i64 budget, hal_i64 frame, hal_u32 point) {
     state->budget = budget;
-    context->frame = (hal_i32)frame;
-    context->point = point;
-    switch_to(context, &state->job_pointer, state->runner_pointer);
+    state->context->frame = (hal_i32)frame;
+    state->context->point = point;
+    switch_to(state, &state->job_pointer, state->runner_pointer);
 }
 
-void hal_pause(struct hal_cpu_context *context, hal_i64 budget, hal_i64 frame, hal_u32 point) {
-    leave(context, budget, frame, point);
+void hal_pause(struct hal_state *state, hal_i64 budget, hal_i64 frame, hal_u32 point) {
+    leave(state, budget, frame, point);
 }
 
-void hal_stop(struct hal_cpu_context *context, hal_i64 budget, hal_i64 frame, hal_u64 how) {
-    context->site = how >> 32;
+void hal_stop(struct hal_state *state, hal_i64 budget, hal_i64 frame, hal_u64 how) {
+    state->context->site = how >> 32;
     /* A guest can name outcome 0, which would mean that it is still running. */
-    context->job.outcome = how >> 8 & 255 ?: HAL_OUTCOME_TRAP;
-    context->job.status = how & 255;
-    leave(context, budget, frame, 0);
+    hal_job()->outcome = how >> 8 & 255 ?: HAL_OUTCOME_TRAP;
+    hal_job()->status = how & 255;
+    leave(state, budget, frame, 0);
     __builtin_trap();
 }
 
-static _Noreturn void run_job(struct hal_cpu_context *context) {
-    hal_i64 budget = HAL_ENTRY(context, hal_state_of(context)->budget, context->control_top).budget;
-    hal_stop(context, budget, context->control_top, HAL_OUTCOME_TRAP << 8);
+void hal_stop_at_fault(struct hal_state *state, hal_i64 budget, hal_i64 frame,
+                       const struct hal_access *member, hal_u64 base) {
+    hal_declare_locals();
+    for (; member[1].size != 0; member++) {
+        hal_u64 first = base + member->offset, last = first + member->size - 1;
+        _Bool is_valid = first + state->minus_low < hal_starts(state, member->size);
+        _Bool is_read_only = HAL_READ_ONLY_SIZE && last >= HAL_STACK_TOP &&
+                             first < HAL_STACK_TOP + HAL_READ_ONLY_SIZE;
+        if (member->is_store ? !is_valid || is_read_only
+                             : !is_valid && !hal_is_mapped(first, member->size))
+            break;
+    }
+    hal_end(HAL_OUTCOME_SEGFAULT, 0, member->site);
+}
+
+void hal_widen(struct hal_state *state, hal_u64 size) {
+    hal_u64 all = state->starts[0] + size;
+    for (int less = 0; less < HAL_TABULATED_SIZES; less++)
+        state->starts[less] = all - less;
+}
+
+/* The guest's stack may use all the room that the runner has left above the control stack. */
+void hal_deepen_stack(struct hal_state *state, hal_i64 budget, hal_i64 frame, hal_u32 site,
+                      hal_u64 pointer) {
+    hal_declare_locals();
+    hal_u64 depth = HAL_STACK_TOP - pointer;
+    hal_u64 room = -state->context->control_top - HAL_STACK_MARGIN - 2 * HAL_STACK_STEP;
+    hal_require(depth <= room, HAL_OUTCOME_STACK_OVERFLOW, site);
+    hal_require(depth % 16 == 0, HAL_OUTCOME_SEGFAULT, site);
+    hal_u64 low = (pointer - HAL_STACK_MARGIN) & -(hal_u64)HAL_STACK_STEP;
+    hal_widen(state, -state->minus_low - low);
+    state->minus_low = -low;
+    state->context->stack_low = (hal_i32)(low - HAL_STACK_TOP);
+}
+
+static _Noreturn void run_job(struct hal_state *state) {
+    hal_i64 frame = state->context->control_top;
+    hal_stop(state, HAL_ENTRY(state, state->budget, frame).budget, frame, HAL_OUTCOME_TRAP << 8);
 }
 
 /* The job's memory must hold the image, and zeros everywhere else. `native_top` is the end of the
@@ -84,13 +121,13 @@ HAL_EXPORT void hal_cpu_start(struct hal_cpu_context *context, char *native_top)
     start[0] = run_job;
     start[1] = 0;
     *hal_state_of(context) = (struct hal_state){
-        .origin = (char *)(context->stack_top - HAL_STACK_TOP),
-        .low = HAL_STACK_TOP - HAL_STACK_STEP,
-        .span = HAL_STACK_STEP + HAL_STATIC_SIZE,
+        .minus_low = -(hal_u64)(HAL_STACK_TOP - HAL_STACK_STEP),
+        .context = context,
         .frame_floor = (hal_i64)context->control_top - context->batch.stack_limit,
         .native_floor = native_top - native_size + NATIVE_MARGIN,
         .job_pointer = start - SAVED_REGISTERS,
     };
+    hal_widen(hal_state_of(context), HAL_STACK_STEP + HAL_STATIC_SIZE);
     context->job.heap_end = HAL_STATIC_SIZE;
     context->stack_low = -HAL_STACK_STEP;
 }
@@ -100,6 +137,6 @@ HAL_EXPORT void hal_cpu_resume(struct hal_cpu_context *context, hal_u64 budget) 
     struct hal_state *state = hal_state_of(context);
     state->budget = (hal_i64)budget;
     context->job.fuel += budget;
-    switch_to(context, &state->runner_pointer, state->job_pointer);
+    switch_to(state, &state->runner_pointer, state->job_pointer);
     context->job.fuel -= (hal_u64)state->budget;
 }

@@ -7,14 +7,21 @@
 typedef hal_i64 hal_budget;
 #include "shared/jump.h"
 
+/* Up to this size, the check of an access finds its limit in a table. */
+#define HAL_TABULATED_SIZES 64
+
+/* This lies where guest address 0 would be, so that one register serves for both. */
 struct hal_state {
-    char *origin; /* Where guest address 0 would be. */
-    hal_u64 low;  /* The valid range is `span` bytes from this guest address. */
-    hal_u64 span;
+    /* The valid range starts at the guest address whose negative this is. */
+    hal_u64 minus_low;
     hal_i64 stack;
     /* How deep the control stack may go, and the native stack that the job runs on. */
     hal_i64 frame_floor;
     char *native_floor;
+    /* At how many addresses an access of 1, 2 or more bytes may start. The first is the range's
+     * size. */
+    hal_u64 starts[HAL_TABULATED_SIZES];
+    struct hal_cpu_context *context;
     /* While the job is not running, its fuel and its native stack pointer. */
     hal_i64 budget;
     void *job_pointer;
@@ -23,9 +30,17 @@ struct hal_state {
     struct hal_jump jump;
 };
 
-#define hal_state_of(context) ((struct hal_state *)(context)->registers)
+/* One of the accesses that share a guard. */
+struct hal_access {
+    unsigned short offset;
+    unsigned char size, is_store;
+    hal_u32 site;
+};
 
-extern const hal_u32 hal_function_points[HAL_FUNCTION_COUNT];
+static inline hal_u64 hal_starts(const struct hal_state *state, hal_u64 size) {
+    hal_u64 all = *(const volatile hal_u64 *)state->starts;
+    return size <= HAL_STACK_STEP + HAL_STATIC_SIZE || size <= all ? all - (size - 1) : 0;
+}
 
 /* The counters of a program that is being trained. The first says how many follow. */
 extern __attribute__((visibility("default"))) hal_u64 hal_counts[1 + HAL_COUNTER_COUNT];
@@ -34,12 +49,26 @@ extern __attribute__((visibility("default"))) hal_u64 hal_counts[1 + HAL_COUNTER
 extern int hal_has_fma;
 
 /* Ends the job. `how` holds the site from bit 32, the outcome from bit 8, and the status. */
-__attribute__((cold)) _Noreturn void hal_stop(struct hal_cpu_context *context, hal_i64 budget,
+__attribute__((cold)) _Noreturn void hal_stop(struct hal_state *state, hal_i64 budget,
                                               hal_i64 frame, hal_u64 how);
 
-/* Gives control back to the runner, which leaves a new budget in the state when the job goes on.
- * Loops call this, and it keeps their integer registers, so that it costs them nothing. */
-__attribute__((cold, preserve_most)) void hal_pause(struct hal_cpu_context *context, hal_i64 budget,
-                                                    hal_i64 frame, hal_u32 point);
+/* Ends it at the first of these accesses that is invalid. A size of 0 ends the list. */
+__attribute__((cold)) _Noreturn void hal_stop_at_fault(struct hal_state *state, hal_i64 budget,
+                                                       hal_i64 frame,
+                                                       const struct hal_access *members,
+                                                       hal_u64 base);
+
+/* Hot code calls these. They keep its registers, so that they cost it nothing. */
+#define HAL_SELDOM __attribute__((cold, preserve_all))
+
+/* Gives control back to the runner, which leaves a new budget in the state when the job goes on. */
+HAL_SELDOM void hal_pause(struct hal_state *state, hal_i64 budget, hal_i64 frame, hal_u32 point);
+
+/* Moves the start of the valid range down for this stack pointer, or ends the job. */
+HAL_SELDOM void hal_deepen_stack(struct hal_state *state, hal_i64 budget, hal_i64 frame,
+                                 hal_u32 site, hal_u64 pointer);
+
+/* Adds so many bytes to the valid range. */
+void hal_widen(struct hal_state *state, hal_u64 size);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef HALIOTIS_CPU_UNIT_H
 #define HALIOTIS_CPU_UNIT_H
 
-#include "cpu/state.h"
+#include "cpu/memory.h"
 
 #define HAL_INLINE static inline __attribute__((always_inline))
 #define HAL_GLOBAL
@@ -27,48 +27,45 @@ HAL_REINTERPRET(F64ReinterpretI64, double, hal_u64)
 #define I64Clz(a) ((a) ? (hal_u64)__builtin_clzll(a) : 64ull)
 #define I64Ctz(a) ((a) ? (hal_u64)__builtin_ctzll(a) : 64ull)
 #define I64Popcnt(a) ((hal_u64)__builtin_popcountll(a))
-#define F32Observed(a) (a)
-#define F64Observed(a) (a)
+
+#include "cpu/floats.h"
 
 #define HAL_EXPORTED
 #define HAL_PRIVATE static
 #define HAL_COLD static __attribute__((cold, noinline))
 
 /* Defines `name` as a choice between two copies of `name_body`. */
-#define HAL_CHOOSE_FMA(linkage, result, name, parameters, arguments)                               \
+#define HAL_CHOOSE_FMA(linkage, result, name, parameters, ...)                                     \
     __attribute__((target("fma"))) static result name##_with_fma parameters {                      \
-        return name##_body arguments;                                                              \
+        return name##_body(__VA_ARGS__, 1);                                                        \
     }                                                                                              \
     HAL_COLD result name##_without_fma parameters {                                                \
-        return name##_body arguments;                                                              \
+        return name##_body(__VA_ARGS__, 0);                                                        \
     }                                                                                              \
     linkage result name parameters {                                                               \
-        return hal_has_fma ? name##_with_fma arguments : name##_without_fma arguments;             \
+        return hal_has_fma ? name##_with_fma(__VA_ARGS__) : name##_without_fma(__VA_ARGS__);       \
     }
 
-#define HAL_PARAMETERS struct hal_cpu_context *context, hal_i64 budget, hal_i64 frame
-#define HAL_OWN_ARGUMENTS context, budget, frame
-#define HAL_ARGUMENTS(cost) context, s.budget, s.frame - (cost)
+#define HAL_PARAMETERS struct hal_state *state, hal_i64 budget, hal_i64 frame
+#define HAL_OWN_ARGUMENTS state, budget, frame
+#define HAL_ARGUMENTS(cost) state, s.budget, s.frame - (cost)
 
 /* A guest's store could change anything, as far as the compiler knows. Copies stay in registers. */
 struct hal_locals {
     hal_i64 budget, frame;
-    char *origin;
-    hal_u64 low, span;
+    hal_u64 minus_low;
 };
 #define hal_declare_locals() struct hal_locals s = {budget, frame}
-#define hal_load_range()                                                                           \
-    (s.origin = hal_state_of(context)->origin, s.low = hal_state_of(context)->low,                 \
-     s.span = hal_state_of(context)->span)
+#define hal_load_range() s.minus_low = state->minus_low
 
 #define hal_now s
-#define hal_stack_pointer() hal_state_of(context)->stack
-#define hal_pending_jump() hal_state_of(context)->jump
-#define hal_job() (&context->job)
-#define hal_job_input() context->job.input
-#define hal_batch() (&context->batch)
+#define hal_stack_pointer() state->stack
+#define hal_pending_jump() state->jump
+#define hal_job() (&state->context->job)
+#define hal_job_input() state->context->job.input
+#define hal_batch() (&state->context->batch)
 #define hal_words(address) ((hal_u64 *)(address))
-#define hal_control(address) (*(hal_u64 *)(s.origin + HAL_STACK_TOP + (address)))
+#define hal_control(address) hal_memory(HAL_STACK_TOP + (hal_i64)(address), 8)
 #define hal_slot(index) hal_control(s.frame - 8 * (index))
 #define hal_save(index, value) hal_slot((hal_i32)(index)) = (value)
 
@@ -76,7 +73,7 @@ struct hal_locals {
 #define hal_checked_budget(s) (s).budget
 
 #define hal_end(how, code, site)                                                                   \
-    hal_stop(context, s.budget, s.frame,                                                           \
+    hal_stop(state, s.budget, s.frame,                                                             \
              (hal_u64)(site) << 32 | (hal_u32)(how) % 256 << 8 | (unsigned char)(code))
 
 #define hal_require(condition, how, site)                                                          \
@@ -85,11 +82,13 @@ struct hal_locals {
             hal_end(how, 0, site);                                                                 \
     } while (0)
 
-#define hal_test_fuel(point)                                                                       \
+#define hal_charge_and_test(cost, point)                                                           \
     do {                                                                                           \
-        if (hal_unlikely(s.budget < 0)) {                                                          \
-            hal_pause(context, s.budget, s.frame, point);                                          \
-            s.budget = hal_state_of(context)->budget;                                              \
+        _Bool is_spent;                                                                            \
+        __asm__("sub %2, %0" : "+r"(s.budget), "=@ccs"(is_spent) : "i"(cost));                     \
+        if (hal_unlikely(is_spent)) {                                                              \
+            hal_pause(state, s.budget, s.frame, point);                                            \
+            s.budget = state->budget;                                                              \
         }                                                                                          \
     } while (0)
 
@@ -98,44 +97,36 @@ struct hal_locals {
     do {                                                                                           \
         char *native;                                                                              \
         __asm__("mov %%rsp, %0" : "=r"(native));                                                   \
-        hal_require(native >= hal_state_of(context)->native_floor, HAL_OUTCOME_STACK_OVERFLOW,     \
-                    site);                                                                         \
+        hal_require(native >= state->native_floor, HAL_OUTCOME_STACK_OVERFLOW, site);              \
     } while (0)
 
 /* The control stack may be as deep as the limit. A frame starts with the point of its call, by
  * which the runner reads a backtrace. */
 #define hal_push(cost, point, site)                                                                \
-    hal_require(s.frame - (cost) >= hal_state_of(context)->frame_floor,                            \
-                HAL_OUTCOME_STACK_OVERFLOW, site);                                                 \
+    hal_require(s.frame - (cost) >= state->frame_floor, HAL_OUTCOME_STACK_OVERFLOW, site);         \
     hal_control(s.frame - (cost)) = (point)
-
-/* The guest's stack may use all the room that the runner has left above the control stack. */
-#define hal_stack_room() (hal_u64)(-context->control_top - HAL_STACK_MARGIN - 2 * HAL_STACK_STEP)
 
 #define hal_set_stack(value, site)                                                                 \
     do {                                                                                           \
-        hal_u64 depth = HAL_STACK_TOP - (value);                                                   \
-        hal_require(depth <= hal_stack_room(), HAL_OUTCOME_STACK_OVERFLOW, site);                  \
-        hal_require(depth % 16 == 0, HAL_OUTCOME_SEGFAULT, site);                                  \
-        hal_stack_pointer() = -(hal_i64)depth;                                                     \
-        hal_u64 low = (HAL_STACK_TOP - depth - HAL_STACK_MARGIN) & -(hal_u64)HAL_STACK_STEP;       \
-        if (hal_unlikely(low < s.low)) {                                                           \
-            hal_state_of(context)->span = s.span += s.low - low;                                   \
-            hal_state_of(context)->low = s.low = low;                                              \
-            context->stack_low = (hal_i32)(low - HAL_STACK_TOP);                                   \
+        hal_u64 pointer = (value), minus_least = s.minus_low - HAL_STACK_MARGIN;                   \
+        if (hal_unlikely(pointer + minus_least > HAL_STACK_TOP + minus_least ||                    \
+                         pointer % 16 != 0)) {                                                     \
+            hal_deepen_stack(state, s.budget, s.frame, site, pointer);                             \
+            hal_load_range();                                                                      \
         }                                                                                          \
+        hal_restore_stack(pointer, site);                                                          \
     } while (0)
 
 #define hal_count(counter, site) hal_counts[1 + (counter)]++
 
-#define hal_move_break(end, new_end) hal_state_of(context)->span = s.span += (new_end) - (end)
+#define hal_move_break(end, new_end) hal_widen(state, (new_end) - (end))
 
 #define hal_output(value, site)                                                                    \
     do {                                                                                           \
         hal_u64 entry = (value);                                                                   \
         struct hal_job *job = hal_job();                                                           \
-        if (hal_unlikely(job->log_count == context->log_capacity))                                 \
-            context->drain_log(context);                                                           \
+        if (hal_unlikely(job->log_count == state->context->log_capacity))                          \
+            state->context->drain_log(state->context);                                             \
         hal_words(job->log)[job->log_count++] = entry;                                             \
         job->output_size += hal_entry_cost(entry);                                                 \
         hal_require(job->output_size <= hal_batch()->output_limit, HAL_OUTCOME_OUTPUT_LIMIT,       \
@@ -145,43 +136,9 @@ struct hal_locals {
 #define hal_input_size(result, position, site)                                                     \
     do {                                                                                           \
         hal_u64 wanted = (position);                                                               \
-        if (wanted >= context->job.input_size)                                                     \
-            context->await_input(context, wanted);                                                 \
-        result = context->job.input_size;                                                          \
-    } while (0)
-
-typedef unsigned char hal_bytes_1;
-typedef unsigned short __attribute__((aligned(1))) hal_bytes_2;
-typedef hal_u32 __attribute__((aligned(1))) hal_bytes_4;
-typedef hal_u64 __attribute__((aligned(1))) hal_bytes_8;
-
-#define hal_check_range(base, address, span, alignment, site) base = (address)
-#define hal_memory(address, size) (*(hal_bytes_##size *)(s.origin + (address)))
-#define hal_load_proven(result, address, offset, size)                                             \
-    result = hal_memory((address) + (offset), size)
-#define hal_store_proven(value, address, offset, size)                                             \
-    hal_memory((address) + (offset), size) = (value)
-
-#define hal_fault_if(condition, site) hal_require(!(condition), HAL_OUTCOME_SEGFAULT, site)
-
-/* The valid range is never shorter than a step of the stack, so `span - size` cannot wrap. */
-#define hal_load(result, address, offset, size, alignment, site)                                   \
-    do {                                                                                           \
-        hal_u64 at = (address) + (offset);                                                         \
-        hal_fault_if(at - s.low > s.span - (size), site);                                          \
-        result = hal_memory(at, size);                                                             \
-    } while (0)
-
-#define hal_load_table hal_load
-
-#define hal_store(value, address, offset, size, alignment, site)                                   \
-    do {                                                                                           \
-        hal_u64 at = (address) + (offset);                                                         \
-        hal_u64 last = at + ((size) - 1) - HAL_STACK_TOP;                                          \
-        hal_fault_if(at - s.low > s.span - (size) ||                                               \
-                         (HAL_READ_ONLY_SIZE && last < HAL_READ_ONLY_SIZE + ((size) - 1)),         \
-                     site);                                                                        \
-        hal_memory(at, size) = (value);                                                            \
+        if (wanted >= state->context->job.input_size)                                              \
+            state->context->await_input(state->context, wanted);                                   \
+        result = state->context->job.input_size;                                                   \
     } while (0)
 
 #endif

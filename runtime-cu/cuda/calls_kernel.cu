@@ -37,9 +37,11 @@ __device__ void hal_report_job(hal_u32 outcome, hal_u32 status, hal_budget budge
     const hal_job &job = hal_own_context()->job;
     hal_wave *wave = hal_global(hal_wave, hal_own_warp().wave);
     hal_u64 fuel = job.fuel - (hal_u64)(hal_i64)budget;
-    if (outcome == HAL_OUTCOME_EXIT &&
-        (hal_has_faulted(budget) || fuel > hal_launch.batch.fuel_limit))
+    if (hal_has_faulted(budget) ||
+        (outcome == HAL_OUTCOME_EXIT && fuel > hal_launch.batch.fuel_limit)) {
         outcome = HAL_HANDBACK_REPLAY;
+        status = hal_saw_nan(budget) ? HAL_CALLS_SAW_NAN : 0;
+    }
     hal_u32 kept = outcome == HAL_OUTCOME_EXIT ? job.log_count : 0;
     hal_u32 words = sizeof(hal_report) / 8 + kept;
     hal_u64 *place = reinterpret_cast<hal_u64 *>(wave + 1) + atomicAdd(&wave->reserved, words);
@@ -97,7 +99,7 @@ HAL_INLINE void hal_follow_orders(hal_u64 used) {
 __device__ hal_budget hal_refuel(hal_budget budget) {
     hal_u64 used = hal_job()->fuel;
     if (hal_has_faulted(budget) || used > hal_launch.batch.fuel_limit)
-        hal_give_back();
+        hal_leave(HAL_HANDBACK_REPLAY, 0, budget);
     hal_follow_orders(used);
     hal_job()->fuel = used + HAL_BUDGET;
     hal_add_without_waiting((hal_u64)&hal_slots()->fuel, HAL_BUDGET);
@@ -107,7 +109,7 @@ __device__ hal_budget hal_refuel(hal_budget budget) {
 /* Fills the lane's window with the image and zeros. The lanes' stores coalesce. */
 HAL_INLINE void hal_clear_window(hal_u64 top) {
     hal_u64 *cells = hal_global(hal_u64, top);
-    const hal_u64 *image = hal_global(hal_u64, hal_launch.image);
+    const hal_u64 *image = hal_global(hal_u64, hal_launch.image + HAL_SHARED_DATA_SIZE);
     for (hal_i64 cell = hal_launch.stack_floor / 8; cell < 0; cell++)
         cells[cell * HAL_WARP_SIZE] = 0;
 #pragma unroll 8
@@ -119,10 +121,11 @@ HAL_INLINE void hal_clear_window(hal_u64 top) {
 
 extern "C" {
 __constant__ struct hal_calls_launch hal_launch;
-extern __device__ const hal_u32 hal_function_points[] = {HAL_FUNCTION_POINTS};
 
 /* The runner adds this to the stack that it gives each thread. */
 __device__ hal_u32 hal_calls_native_margin = HAL_NATIVE_MARGIN;
+
+__device__ hal_u32 hal_start_times[HAL_GATHERING_ROWS][HAL_GATHERING_COLUMNS];
 
 __device__ hal_u64 hal_cache_policy;
 __global__ void hal_prepare() {

@@ -11,10 +11,12 @@ typedef hal_i32 hal_budget;
 /* The most fuel between two looks at the host's orders. */
 #define HAL_BUDGET 32768
 
-/* The budget of a job that has made a bad access. It stays far below any other until it is tested.
- */
+/* The budgets of a job that has made a bad access, or has looked at a computed NaN. Each stays far
+ * from any other until it is tested. */
 #define HAL_FAULTED (-(1 << 30))
-#define hal_has_faulted(budget) ((budget) < HAL_FAULTED / 2)
+#define HAL_SAW_NAN (-(1 << 29))
+#define hal_has_faulted(budget) ((budget) < HAL_SAW_NAN / 2)
+#define hal_saw_nan(budget) (hal_has_faulted(budget) && (budget) > (HAL_SAW_NAN + HAL_FAULTED) / 2)
 
 /* In global memory, since it is seldom needed. */
 struct __attribute__((aligned(HAL_CALLS_CONTEXT_SIZE))) hal_context {
@@ -44,7 +46,6 @@ static_assert(__builtin_offsetof(hal_calls_launch, cache_policy) == 0, "HAL_ACCE
 
 extern "C" {
 extern __constant__ struct hal_calls_launch hal_launch;
-extern __device__ const hal_u32 hal_function_points[];
 extern __shared__ hal_u64 hal_shared[];
 }
 

@@ -3,6 +3,7 @@
 #ifndef HALIOTIS_CUDA_CALLS_UNIT_CUH
 #define HALIOTIS_CUDA_CALLS_UNIT_CUH
 
+#include "cuda/calls_gathering.cuh"
 #include "cuda/calls_memory.cuh"
 #include "cuda/operations.cuh"
 
@@ -12,12 +13,6 @@
 #define HAL_PRIVATE static __device__ __noinline__
 #define HAL_COLD static __device__ __noinline__
 #define hal_unlikely(condition) __builtin_expect(!!(condition), 0)
-
-/* Every GPU has fused multiply-add. */
-#define HAL_CHOOSE_FMA(linkage, result, name, parameters, arguments)                               \
-    linkage result name parameters {                                                               \
-        return name##_body arguments;                                                              \
-    }
 
 #define HAL_PARAMETERS hal_i32 budget, hal_i32 frame, hal_i32 stack
 #define HAL_OWN_ARGUMENTS budget, frame, stack
@@ -33,18 +28,15 @@
 #define hal_job_input() hal_job()->input
 #define hal_batch() (&hal_launch.batch)
 #define hal_words(address) hal_global(hal_u64, address)
-#define hal_control(address) hal_read_at<8, 0>(hal_cell(s, HAL_STACK_TOP + (address)))
+#define hal_control(address) hal_read(8, 0, hal_cell_at(HAL_STACK_TOP + (address)))
 #define hal_slot(index) hal_control(s.frame - 8 * (hal_i32)(index))
 #define hal_save(index, value)                                                                     \
-    hal_write_at<8, 0>(hal_cell(s, HAL_STACK_TOP + s.frame - 8 * (hal_i32)(index)), value)
+    hal_write(8, 0, hal_cell_at(HAL_STACK_TOP + s.frame - 8 * (hal_i32)(index)), value)
+#define I32Opaque hal_opaque
 
-/* A GPU does not say which NaN an operation gives, so the CPU must have a job that looks at one. */
-template <typename Float> HAL_INLINE Float hal_observe(hal_locals &s, Float value) {
-    hal_fault_if(s, value != value);
-    return value;
-}
-#define F32Observed(a) hal_observe<float>(s, a)
-#define F64Observed(a) hal_observe<double>(s, a)
+typedef bool hal_flags;
+#define hal_own_flags() &s.saw_nan
+#include "gpu/floats.h"
 
 #define hal_require(condition, how, site)                                                          \
     do {                                                                                           \
@@ -60,9 +52,9 @@ template <typename Float> HAL_INLINE Float hal_observe(hal_locals &s, Float valu
         hal_leave(HAL_OUTCOME_EXIT, status, hal_checked_budget(s));                                \
     } while (0)
 
-#define hal_test_fuel(point)                                                                       \
+#define hal_charge_and_test(cost, point)                                                           \
     do {                                                                                           \
-        if (hal_unlikely(s.budget < 0))                                                            \
+        if (hal_unlikely((s.budget -= (cost)) < 0))                                                \
             s.budget = hal_refuel(hal_checked_budget(s));                                          \
     } while (0)
 

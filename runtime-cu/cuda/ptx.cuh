@@ -133,6 +133,19 @@ HAL_INLINE void hal_fence() {
     asm volatile("fence.acq_rel.cta;" ::: "memory");
 }
 
+/* The multiprocessor's own clock, and its number. */
+HAL_INLINE hal_u32 hal_cycles() {
+    hal_u32 now;
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(now));
+    return now;
+}
+
+HAL_INLINE hal_u32 hal_multiprocessor() {
+    hal_u32 number;
+    asm volatile("mov.u32 %0, %%smid;" : "=r"(number));
+    return number;
+}
+
 /* A clock that wraps every four seconds. */
 HAL_INLINE hal_u32 hal_nanoseconds() {
     hal_u32 now;

@@ -74,6 +74,7 @@ struct hal_program {
     hal_i32 image_size;
     hal_i32 static_size;
     hal_u32 entry_point;
+    hal_u32 shared_data_size;
 };
 
 #endif

@@ -2,7 +2,7 @@
 #include "gpu/unit.h"
 
 HAL_CONSTANT struct hal_program hal_program = {HAL_READ_ONLY_SIZE, HAL_IMAGE_SIZE, HAL_STATIC_SIZE,
-                                               HAL_ENTRY_POINT};
+                                               HAL_ENTRY_POINT, HAL_SHARED_DATA_SIZE};
 HAL_TABLE hal_u32 hal_function_points[] = {HAL_FUNCTION_POINTS};
 
 #define HAL_DECLARE_UNIT(index, end) HAL_UNIT(index);

@@ -66,7 +66,8 @@ HAL_INLINE void hal_restore(const struct hal_state *s, hal_u64 top, hal_i32 from
                             hal_i32 image_start, hal_i32 skip, hal_i32 step) {
     for (hal_i32 at = from + skip; at < min(to, 0); at += step)
         *hal_global(hal_u64, hal_cell(top, at)) = 0;
-    const HAL_GLOBAL hal_u64 *image = hal_global(hal_u64, hal_launch_of(s)->image);
+    const HAL_GLOBAL hal_u64 *image =
+        hal_global(hal_u64, hal_launch_of(s)->image + hal_program.shared_data_size);
     for (hal_i32 at = max(from, image_start) + skip; at < min(to, hal_program.image_size);
          at += step)
         *hal_global(hal_u64, hal_cell(top, at)) = hal_read_constant(image + at / 8);

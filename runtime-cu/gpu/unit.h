@@ -5,7 +5,6 @@
 #define HALIOTIS_GPU_UNIT_H
 
 #include "gpu/memory.h"
-#include "program.h"
 
 #ifdef __CUDACC__
 #include "cuda/schedulers.cuh"
@@ -16,17 +15,9 @@
 
 #define hal_unlikely(condition) __builtin_expect(!!(condition), 0)
 
-/* A GPU does not specify which NaN an operation gives, so a job that looks at the bits of one is
- * replayed on the CPU. */
-#define HAL_OBSERVER(type)                                                                         \
-    HAL_INLINE type hal_observe_##type(struct hal_state *s, type value) {                          \
-        s->progress.suspect |= value != value;                                                     \
-        return value;                                                                              \
-    }
-HAL_OBSERVER(float)
-HAL_OBSERVER(double)
-#define F32Observed(a) hal_observe_float(s, a)
-#define F64Observed(a) hal_observe_double(s, a)
+typedef hal_u32 hal_flags;
+#define hal_own_flags() &s->progress.suspect
+#include "gpu/floats.h"
 
 #define HAL_BEGIN_UNIT(index, first, end)                                                          \
     HAL_UNIT(index) {                                                                              \
@@ -157,6 +148,13 @@ HAL_OBSERVER(double)
         hal_words(hal_log_at(s, hal_opaque(s->place)))[record->log_count++] = entry;               \
         record->output_room -= hal_entry_cost(entry);                                              \
         hal_require(record->output_room >= 0, HAL_OUTCOME_OUTPUT_LIMIT, site);                     \
+    } while (0)
+
+#define hal_find_function(result, pointer, site)                                                   \
+    do {                                                                                           \
+        hal_u64 index = (pointer);                                                                 \
+        result = hal_function_points[index < HAL_FUNCTION_COUNT ? index : HAL_FUNCTION_COUNT - 1]; \
+        hal_require(result != 0, HAL_OUTCOME_TRAP, site);                                          \
     } while (0)
 
 #define hal_input_size(result, position, site) result = hal_job()->input_size

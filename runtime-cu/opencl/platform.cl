@@ -109,8 +109,8 @@ typedef ulong __attribute__((may_alias)) hal_bytes_8;
 /* Doubles are always rounded correctly, and have bits enough to be rounded again. The exact factors
  * keep a compiler from narrowing the operation. */
 #ifdef HAL_LOOSE_DIVISION
-#define F32Div(a, b) ((float)(2.0 * (a) / (2.0 * (b))))
-#define F32Sqrt(a) ((float)(0.5 * sqrt(4.0 * (a))))
+#define hal_divide_floats(a, b) ((float)(2.0 * (a) / (2.0 * (b))))
+#define hal_root_of_float(a) ((float)(0.5 * sqrt(4.0 * (a))))
 #endif
 
 #define HAL_MATH(name, single) name

@@ -60,13 +60,12 @@ HAL_INLINE hal_u32 hal_warp_minimum(hal_u32 value) {
 }
 
 /* The assembler fuses any product with a sum, unless it names its rounding. */
-#define F32Mul hal_multiply_single
-#define F64Mul hal_multiply_double
-HAL_INLINE float F32Mul(float a, float b) {
+#define hal_multiply(type, a, b) hal_multiply_##type(a, b)
+HAL_INLINE float hal_multiply_float(float a, float b) {
     __asm__("mul.rn.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
     return a;
 }
-HAL_INLINE double F64Mul(double a, double b) {
+HAL_INLINE double hal_multiply_double(double a, double b) {
     __asm__("mul.rn.f64 %0, %0, %1;" : "+d"(a) : "d"(b));
     return a;
 }

@@ -45,6 +45,13 @@ typedef struct {
     hal_now.budget = (result).budget;                                                              \
     hal_load_range()
 
+#define hal_find_function(result, pointer, site)                                                   \
+    do {                                                                                           \
+        hal_u64 index = (pointer);                                                                 \
+        hal_require(HAL_IS_FUNCTION(index), HAL_OUTCOME_TRAP, site);                               \
+        result = index;                                                                            \
+    } while (0)
+
 /* No function uses so much fuel between two tests. */
 #define HAL_UNWINDING (-0x7fffffff - 1)
 

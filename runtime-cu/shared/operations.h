@@ -2,7 +2,7 @@
  *
  * Integers are held unsigned, so nothing here overflows. A division is guarded before it is used.
  * The including file supplies HAL_INLINE and the few operations that each compiler spells its own
- * way: bit counts, reinterpretation, and `Observed`. */
+ * way: bit counts, reinterpretation, and the operations that can make or change a NaN. */
 #ifndef HALIOTIS_OPERATIONS_H
 #define HALIOTIS_OPERATIONS_H
 
@@ -86,16 +86,6 @@ HAL_INLINE hal_u64 I64Rotl(hal_u64 a, hal_u64 b) {
 #define F32Gt(a, b) HAL_TEST(a, >, b)
 #define F32Le(a, b) HAL_TEST(a, <=, b)
 #define F32Ge(a, b) HAL_TEST(a, >=, b)
-#define F32Add(a, b) ((a) + (b))
-#define F32Sub(a, b) ((a) - (b))
-#define F32Neg(a) (-(a))
-#define F32Abs HAL_MATH(fabs, f)
-#define F32Ceil HAL_MATH(ceil, f)
-#define F32Floor HAL_MATH(floor, f)
-#define F32Trunc HAL_MATH(trunc, f)
-#define F32Nearest HAL_MATH(rint, f)
-#define F32Copysign HAL_MATH(copysign, f)
-#define F32Fma HAL_MATH(fma, f)
 #define F32ConvertI32S(a) ((float)(hal_i32)(a))
 #define F32ConvertI32U(a) ((float)(a))
 #define F32ConvertI64S(a) ((float)(hal_i64)(a))
@@ -108,56 +98,31 @@ HAL_INLINE hal_u64 I64Rotl(hal_u64 a, hal_u64 b) {
 #define F64Gt(a, b) HAL_TEST(a, >, b)
 #define F64Le(a, b) HAL_TEST(a, <=, b)
 #define F64Ge(a, b) HAL_TEST(a, >=, b)
-#define F64Add(a, b) ((a) + (b))
-#define F64Sub(a, b) ((a) - (b))
-#define F64Div(a, b) ((a) / (b))
-#define F64Neg(a) (-(a))
-#define F64Abs HAL_MATH(fabs, )
-#define F64Ceil HAL_MATH(ceil, )
-#define F64Floor HAL_MATH(floor, )
-#define F64Trunc HAL_MATH(trunc, )
-#define F64Nearest HAL_MATH(rint, )
-#define F64Sqrt HAL_MATH(sqrt, )
-#define F64Copysign HAL_MATH(copysign, )
-#define F64Fma HAL_MATH(fma, )
 #define F64ConvertI32S(a) ((double)(hal_i32)(a))
 #define F64ConvertI32U(a) ((double)(a))
 #define F64ConvertI64S(a) ((double)(hal_i64)(a))
 #define F64ConvertI64U(a) ((double)(a))
 #define F64Select HAL_SELECT
 
-#ifndef F32Div
-#define F32Div(a, b) ((a) / (b))
-#define F32Sqrt HAL_MATH(sqrt, f)
-#endif
-
-#ifndef F32Mul
-#define F32Mul(a, b) ((a) * (b))
-#define F64Mul(a, b) ((a) * (b))
-#endif
-
-#define F32DemoteF64(a) ((float)(a))
-#define F64PromoteF32(a) ((double)(a))
-
 /* Unlike fmin, the minimum of a NaN is a NaN, and -0 is less than 0. */
 HAL_INLINE double F64Min(double a, double b) {
     if (a == b)
         return F64ReinterpretI64(I64ReinterpretF64(a) | I64ReinterpretF64(b));
-    return a < b ? a : b < a ? b : a + b;
+    return a < b ? a : b < a ? b : F64Add(a, b);
 }
-#define F64Max(a, b) (-F64Min(-(a), -(b)))
-#define F32Min(a, b) ((float)F64Min(a, b))
-#define F32Max(a, b) ((float)F64Max(a, b))
+#define F64Max(a, b) F64Neg(F64Min(F64Neg(a), F64Neg(b)))
+#define F32Min(a, b) F32DemoteF64(F64Min(F64PromoteF32(a), F64PromoteF32(b)))
+#define F32Max(a, b) F32DemoteF64(F64Max(F64PromoteF32(a), F64PromoteF32(b)))
 
 /* C leaves a conversion out of range undefined. These give what gcc's code gives on x86-64. */
 HAL_INLINE hal_u32 I32TruncSatF64S(double a) {
-    return F64Abs(a) < 0x1p31 ? (hal_u32)(hal_i32)a : 1u << 31;
+    return HAL_MATH(fabs, )(a) < 0x1p31 ? (hal_u32)(hal_i32)a : 1u << 31;
 }
 HAL_INLINE hal_u32 I32TruncSatF32S(float a) {
-    return F32Abs(a) < 0x1p31f ? (hal_u32)(hal_i32)a : 1u << 31;
+    return HAL_MATH(fabs, f)(a) < 0x1p31f ? (hal_u32)(hal_i32)a : 1u << 31;
 }
 HAL_INLINE hal_u64 I64TruncSatF64S(double a) {
-    return F64Abs(a) < 0x1p63 ? (hal_u64)(hal_i64)a : 1ul << 63;
+    return HAL_MATH(fabs, )(a) < 0x1p63 ? (hal_u64)(hal_i64)a : 1ul << 63;
 }
 HAL_INLINE hal_u64 I64TruncSatF64U(double a) {
     return a >= 0x1p63 ? I64TruncSatF64S(a - 0x1p63) ^ 1ul << 63 : I64TruncSatF64S(a);

@@ -16,13 +16,6 @@
     hal_stack_pointer() = (hal_i32)((hal_u32)(value) - HAL_STACK_TOP)
 #define hal_guard_division(faults, site) hal_require(!(faults), HAL_OUTCOME_DIVIDE_BY_ZERO, site)
 
-#define hal_find_function(result, pointer, site)                                                   \
-    do {                                                                                           \
-        hal_u64 index = (pointer);                                                                 \
-        result = hal_function_points[index < HAL_FUNCTION_COUNT ? index : HAL_FUNCTION_COUNT - 1]; \
-        hal_require(result != 0, HAL_OUTCOME_TRAP, site);                                          \
-    } while (0)
-
 HAL_INLINE hal_u64 hal_region_word(hal_u64 region, hal_u64 size, hal_u64 index) {
     return index < (size + 7) / 8 ? hal_words(region)[index] : 0;
 }
@@ -31,6 +24,8 @@ HAL_INLINE hal_u64 hal_region_word(hal_u64 region, hal_u64 size, hal_u64 index) 
     result = hal_region_word(hal_job_input(), hal_job()->input_size, index)
 #define hal_shared_word(result, index, site)                                                       \
     result = hal_region_word(hal_batch()->shared, hal_batch()->shared_size, index)
+
+#define hal_shared_address(result, site) result = HAL_SHARED_ADDRESS
 
 /* What an entry counts towards the output limit. An empty one costs a byte, so that the limit
  * bounds the log too. */
@@ -52,7 +47,7 @@ HAL_INLINE hal_u32 hal_entry_cost(hal_u64 entry) {
             hal_u32 new_end = end + (((hal_u32)wanted + 15) & ~15u);                               \
             hal_move_break(end, new_end);                                                          \
             job->heap_end = new_end;                                                               \
-            result = (hal_u64)end + HAL_STACK_TOP;                                                 \
+            result = (hal_u64)end + HAL_STACK_TOP + HAL_SHARED_DATA_SIZE;                          \
         }                                                                                          \
     } while (0)
 

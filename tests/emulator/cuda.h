@@ -139,6 +139,14 @@ HAL_INLINE hal_u32 hal_opaque(hal_u32 value) {
 
 HAL_INLINE void hal_fence() {}
 
+/* Each look takes so long that large loops wait for other warps. */
+HAL_INLINE hal_u32 hal_cycles() {
+    static hal_u32 now;
+    return now += 10000;
+}
+
+#define hal_multiprocessor() 0u
+
 HAL_INLINE hal_u32 hal_nanoseconds() {
     return emulated_nanoseconds;
 }

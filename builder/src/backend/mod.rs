@@ -53,18 +53,18 @@ pub fn compile(module: &[u8], request: &Request, context: &Context) -> Result<Co
     })
 }
 
-/// The generated files and the runtime, in a folder for each engine.
+/// The generated files and the runtime, in a folder for the CPU and one for each engine of a GPU.
 fn all_files(lowered: &Lowered) -> Vec<(String, String)> {
-    let in_folder = |engine: Engine| {
-        let sources = sources(lowered, engine);
-        let named =
-            |(name, text): (_, &str)| (format!("{}/{name}", engine.name()), text.to_owned());
-        sources.files().map(named).collect::<Vec<_>>()
+    let in_folder = |(folder, source): (&str, _)| {
+        let named = |(name, text): (_, &str)| (format!("{folder}/{name}"), text.to_owned());
+        Sources::new(source).files().map(named).collect::<Vec<_>>()
     };
-    [Engine::Calls, Engine::Segments]
-        .into_iter()
-        .flat_map(in_folder)
-        .collect()
+    let folders = [
+        ("cpu", &lowered.cpu),
+        (Engine::Calls.name(), &lowered.calls),
+        (Engine::Segments.name(), &lowered.segments),
+    ];
+    folders.into_iter().flat_map(in_folder).collect()
 }
 
 fn sources(lowered: &Lowered, engine: Engine) -> Sources<'_> {
@@ -100,32 +100,37 @@ fn lower(module: &[u8], request: &Request) -> Result<(Lowered, Bundle), haliotis
 
 fn cpu_code(lowered: &Lowered, request: &Request, context: &Context) -> Result<Code> {
     let runs_once = matches!(request.profile, Profile::Record);
-    host::compile(&sources(lowered, Engine::Calls), runs_once, context)
+    host::compile(&Sources::new(&lowered.cpu), runs_once, context)
 }
 
 /// The code of every engine, for every GPU that the request names. `build` and `retarget` both ask here.
 fn gpu_code(lowered: &Lowered, request: &Request, context: &Context) -> Result<Vec<Code>> {
     let mut code = Vec::new();
+    // Exact NaNs cost every operation on floats, so a simulation gets them only on request.
+    let always_exact = request.careful || !lowered.suits_calls;
     if let Some(plan) = &request.cuda {
         // Segments also serve a GPU that drives a display, on which plain calls cannot run.
         let engines = match (&request.engines[..], lowered.suits_calls) {
-            ([], true) => &[Engine::Calls, Engine::Segments][..],
-            ([], false) => &[Engine::Segments],
+            ([], true) if !plan.is_for_displays_only() => &[Engine::Calls, Engine::Segments][..],
+            ([], _) => &[Engine::Segments],
             (named, _) => named,
         };
         for &engine in engines {
+            // Segments take over the jobs whose NaNs plain calls cannot tell.
+            let is_fallback = engine == Engine::Segments && engines[0] == Engine::Calls;
+            let exact_nans = always_exact || is_fallback;
             code.extend(cuda::compile(
                 &sources(lowered, engine),
                 engine,
+                exact_nans,
                 plan,
                 context,
             )?);
         }
     }
-    code.extend(
-        request
-            .opencl
-            .then(|| opencl::join(&sources(lowered, Engine::Segments))),
-    );
+    if request.opencl {
+        let segments = sources(lowered, Engine::Segments);
+        code.push(opencl::join(&segments, always_exact));
+    }
     Ok(code)
 }

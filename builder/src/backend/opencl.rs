@@ -13,19 +13,25 @@ const ORDER: &[&str] = &[
     "opencl/platform.cl",
     "opencl/ptx.cl",
     "gpu/state.h",
+    "shared/addresses.h",
     "gpu/memory.h",
+    "gpu/accesses.h",
     "gpu/reports.h",
     "gpu/jobs.h",
     "gpu/lanes.h",
     "gpu/unit.h",
+    "gpu/floats.h",
     "shared/operations.h",
     "shared/primitives.h",
     "gpu/dispatch.h",
     "opencl/kernel.cl",
 ];
 
-pub(super) fn join(sources: &Sources) -> Code {
+pub(super) fn join(sources: &Sources, exact_nans: bool) -> Code {
     let mut joined = String::from("#define HAL_OPENCL\n");
+    if exact_nans {
+        joined += "#define HAL_EXACT_NANS\n";
+    }
     for name in ORDER.iter().copied().chain(sources.units_and(&[])) {
         joined += &format!("#line 1 \"{name}\"\n");
         let texts = sources.files().filter(|&(file, _)| file == name);

@@ -29,6 +29,7 @@ pub(super) fn of(lowered: &Lowered) -> Bundle {
         image: lowered.image.bytes.clone(),
         read_only_size: lowered.image.read_only_size,
         static_size: lowered.image.static_size,
+        shared_size: lowered.image.shared_size,
         frame_reach: lowered.frame_reach,
         names,
         sites,

@@ -71,7 +71,7 @@ pub struct Settings {
     /// The engines to build for CUDA, the preferred one first [default: by the program's shape]
     #[arg(long, value_enum, value_delimiter = ',')]
     pub engine: Vec<GpuEngine>,
-    /// Handle misaligned access on the GPU, more slowly, not by replay on the CPU
+    /// Handle every misaligned access and NaN in the GPU's preferred engine, which slows it
     #[arg(long)]
     pub careful: bool,
     /// Run the program on these files or folders first, and make it fast for inputs like them

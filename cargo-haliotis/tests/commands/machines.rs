@@ -41,7 +41,7 @@ impl Place {
         self.command(emulator().join("with"), &format!("env {line}"))
     }
 
-    fn emulate(&self, line: &str) -> Ran {
+    pub fn emulate(&self, line: &str) -> Ran {
         ran(&mut self.emulated(line))
     }
 }

@@ -1,9 +1,11 @@
 //! Uses the commands of `cargo haliotis` as a person would, each test in a folder of its own.
 
 mod caching;
+mod departures;
 mod diagnostics;
 mod linking;
 mod machines;
+mod memory;
 mod opencl;
 mod place;
 mod projects;

@@ -1,5 +1,5 @@
-/* mmap, as a copy in the heap. A shared mapping that can be written goes back to its file at msync,
- * munmap and exit. */
+/* mmap. A large file that all jobs share is read where it is, and anything else is a copy in the
+ * heap. A shared mapping that can be written goes back to its file at msync, munmap and exit. */
 #include "files.h"
 #include <limits.h>
 #include <string.h>
@@ -28,6 +28,15 @@ static void *refuse(int error) {
     return MAP_FAILED;
 }
 
+/* The runner gives each shared file of at least this size whole pages to itself. */
+#define LEAST_IN_PLACE (64 << 10)
+
+static bool is_readable_in_place(struct node *node, size_t size, off_t offset) {
+    return node->storage == IN_REGION && node->region == SHARED_REGION &&
+           node->size >= LEAST_IN_PLACE && node->offset % PAGESIZE == 0 &&
+           size <= whole_pages(node->size) && offset <= whole_pages(node->size) - size;
+}
+
 void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset) {
     if (!size || offset < 0 || offset % PAGESIZE || flags & MAP_FIXED || !(flags & MAP_TYPE))
         return refuse(EINVAL);
@@ -46,6 +55,8 @@ void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t 
             return refuse(ENODEV);
     }
     size = whole_pages(size);
+    if (node && protection == PROT_READ && is_readable_in_place(node, size, offset))
+        return (void *)(__hal_shared_address() + node->offset + offset);
     char *start = __libc_memalign(PAGESIZE, size + sizeof(struct mapping));
     if (!start)
         return refuse(ENOMEM);
@@ -117,9 +128,10 @@ int munmap(void *address, size_t size) {
     return 0;
 }
 
-/* Memory has no protections, and is never paged out. */
+/* Memory has no protections, and is never paged out. Only a file that is read in place lies above
+ * 4 GiB, and it cannot be written. */
 int mprotect(void *address, size_t size, int protection) {
-    return 0;
+    return protection & PROT_WRITE && (uintptr_t)address > UINT32_MAX ? fail(EACCES) : 0;
 }
 
 int madvise(void *address, size_t size, int advice) {

@@ -82,13 +82,18 @@ static always_inline double not_finite(double x) {
     return NEGATIVE_NAN;
 }
 
-/* The rare case is a function of its own, so that the usual one keeps nothing across a call. */
+/* The rare case is a function of its own, so that the usual one keeps nothing across a call. It
+ * has two callers, since `lower` would move it into a single one. */
 static never_inline double large_sine(double x, int turn) {
-    return IS_FINITE(x) ? rounded(sine(reduce_large(x), turn)) : not_finite(x);
+    return rounded(sine(reduce_large(x), turn));
 }
 
 static always_inline double turned_sine(double x, int turn) {
-    return likely(__builtin_fabs(x) < LARGE) ? rounded(sine(reduce(x), turn)) : large_sine(x, turn);
+    if (likely(__builtin_fabs(x) < LARGE))
+        return rounded(sine(reduce(x), turn));
+    if (!IS_FINITE(x))
+        return not_finite(x);
+    return x > 0 ? large_sine(x, turn) : -large_sine(-x, -turn);
 }
 
 double sin(double x) {

@@ -10,6 +10,7 @@ pub(crate) struct Loops {
     pub innermost: IndexVec<BlockId, Option<LoopId>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Loop {
     pub header: BlockId,
     /// The header and every block that leads back to it, those of inner loops too.
@@ -53,6 +54,11 @@ impl Loops {
             });
         }
         Self { loops, innermost }
+    }
+
+    /// A loop and those that hold it, from the inside out.
+    pub(crate) fn around(&self, inner: Option<LoopId>) -> impl Iterator<Item = LoopId> {
+        std::iter::successors(inner, |&each| self.loops[each].parent)
     }
 
     /// The loop that starts at this block.

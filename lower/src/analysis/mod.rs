@@ -3,3 +3,4 @@
 pub(crate) mod call_graph;
 pub(crate) mod liveness;
 pub(crate) mod loops;
+pub(crate) mod values;

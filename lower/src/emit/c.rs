@@ -121,7 +121,9 @@ impl<'a> Writer<'a> {
         } = access;
         let address = expression(&access.address);
         self.locate(*site);
-        if access.proven {
+        if access.proven && matches!(access.address, Expression::Constant(..)) {
+            format!("hal_{verb}_static({value}, {offset}, {size})")
+        } else if access.proven {
             format!("hal_{verb}_proven({value}, {address}, {offset}, {size})")
         } else {
             format!("hal_{verb}({value}, {address}, {offset}, {size}, {alignment}, {site})")
@@ -150,11 +152,30 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Defines the sizes of the program's static data.
-pub(super) fn define_image_sizes(text: &mut String, image: &Image) {
-    line!(text, "#define HAL_READ_ONLY_SIZE {}", image.read_only_size);
-    line!(text, "#define HAL_IMAGE_SIZE {}", image.bytes.len());
-    line!(text, "#define HAL_STATIC_SIZE {}", image.static_size);
+/// Defines the sizes of the program's static data. A GPU's leave out the part that its jobs share.
+pub(super) fn define_image_sizes(text: &mut String, image: &Image, is_for_gpu: bool) {
+    let shared = if is_for_gpu { image.shared_size } else { 0 };
+    line!(text, "#define HAL_SHARED_DATA_SIZE {shared}");
+    line!(
+        text,
+        "#define HAL_READ_ONLY_SIZE {}",
+        image.read_only_size - shared
+    );
+    line!(
+        text,
+        "#define HAL_IMAGE_SIZE {}",
+        image.bytes.len() as u32 - shared
+    );
+    line!(
+        text,
+        "#define HAL_STATIC_SIZE {}",
+        image.static_size - shared
+    );
+    line!(
+        text,
+        "#define HAL_MAPS_FILES {}",
+        u8::from(image.maps_files)
+    );
 }
 
 pub(super) fn type_name(ty: Type) -> &'static str {

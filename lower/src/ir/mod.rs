@@ -89,6 +89,13 @@ impl Program {
 }
 
 impl Function {
+    pub(crate) fn uses(&self, wanted: Primitive) -> bool {
+        let mut statements = self.blocks.iter().flat_map(|block| &block.statements);
+        statements.any(
+            |each| matches!(each, Statement::Primitive { primitive, .. } if *primitive == wanted),
+        )
+    }
+
     pub(crate) fn add_variable(&mut self, ty: Type) -> VariableId {
         self.variables.push(ty)
     }

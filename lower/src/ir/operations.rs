@@ -87,6 +87,8 @@ operations! {
         // These return their operand, and tell the device that its bits or sign are about to matter.
         [F32] -> F32: F32Observed;
         [F64] -> F64: F64Observed;
+        // Returns its operand, and hides that from the compiler. Only a GPU's plain calls have it.
+        [I32] -> I32: I32Opaque;
         // Whether the job has used up the fuel of its time slice.
         [] -> I32: FuelSpent;
     }

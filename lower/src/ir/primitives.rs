@@ -47,6 +47,7 @@ primitives! {
         InputSize = input_size(I64) -> I64;
         InputWord = input_word(I64) -> I64;
         SharedWord = shared_word(I64) -> I64;
+        SharedAddress = shared_address() -> I64;
         Output = output(I64);
         Grow = grow(I64) -> I64;
         Fuel = fuel() -> I64;
@@ -93,8 +94,9 @@ mod tests {
 
     #[test]
     fn the_runtime_has_a_macro_for_every_primitive() {
-        let calls = ["cuda/calls_unit.cuh", "cuda/calls_memory.cuh"];
-        for platform in [&["cpu/unit.h"][..], &["gpu/unit.h", "gpu/memory.h"], &calls] {
+        let cpu = ["cpu/unit.h", "cpu/memory.h", "shared/calls.h"];
+        let calls = ["cuda/calls_unit.cuh", "gpu/accesses.h", "shared/calls.h"];
+        for platform in [&cpu[..], &["gpu/unit.h", "gpu/accesses.h"], &calls] {
             let files = platform.iter().chain(&["shared/primitives.h"]);
             let text: String = files
                 .map(|file| source(&format!("runtime-cu/{file}")))

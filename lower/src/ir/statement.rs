@@ -30,9 +30,9 @@ pub(crate) enum Statement {
         record: SlotId,
         landing: BlockId,
     },
-    /// On a GPU, starts a hoisted load into the unit's temporary of this number. A CPU skips it.
+    /// Starts a hoisted load into the unit's temporary of this number.
     StartLoad(usize, Access),
-    /// Stands where a hoisted load was. A GPU copies the temporary, and a CPU loads here.
+    /// Stands where a hoisted load was, and copies the temporary.
     FinishLoad(VariableId, usize, Access),
 }
 
@@ -60,6 +60,19 @@ impl Statement {
             Self::Store(access, value) => vec![&access.address, value],
             Self::Primitive { arguments, .. } => arguments.iter().collect(),
             Self::Charge(_) | Self::PopFrame | Self::LinkRecord { .. } => Vec::new(),
+        }
+    }
+
+    /// For the check of a group of accesses, their base and the address that it gets.
+    pub(crate) fn group_base(&self) -> Option<(VariableId, &Expression)> {
+        match self {
+            Self::Primitive {
+                primitive: Primitive::CheckRange,
+                result,
+                arguments,
+                ..
+            } => Some(((*result)?, &arguments[0])),
+            _ => None,
         }
     }
 

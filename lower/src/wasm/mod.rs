@@ -4,7 +4,7 @@ mod replacements;
 
 pub(crate) use replacements::demangled;
 
-use crate::ir::{STACK_TOP, Type};
+use crate::ir::{SPAN_LIMIT, STACK_TOP, Type};
 
 use crate::{Error, Image};
 use std::collections::HashMap;
@@ -276,6 +276,8 @@ fn constant(expression: &ConstExpr) -> Result<u64, Error> {
     }
 }
 
+const LEAST_SHARED_SIZE: u32 = 256 << 10;
+
 fn image(
     segments: &[(u64, &[u8])],
     first_is_read_only: bool,
@@ -314,6 +316,11 @@ fn image(
                 .map_or(end as u64, |next| next.0.saturating_sub(STACK_TOP));
             image.read_only_size = (next.min(end.next_multiple_of(8) as u64) & !7) as u32;
         }
+    }
+    // Looking for shared data costs every access a little, so a small image is copied instead. The
+    // last span stays in the window, so that no group of accesses needs both copies.
+    if image.read_only_size >= LEAST_SHARED_SIZE {
+        image.shared_size = (image.read_only_size - SPAN_LIMIT as u32) & !255;
     }
     Ok(image)
 }

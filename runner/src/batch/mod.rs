@@ -1,6 +1,9 @@
 //! What the threads of one running batch share, and the events that they send to the caller's thread.
 
+mod departures;
 mod statistics;
+
+pub(crate) use departures::{Departures, Reason};
 
 pub use statistics::{DeviceStatistics, Statistics};
 
@@ -29,8 +32,9 @@ pub(crate) struct Batch {
     pub finished_on_cpu: AtomicU64,
     /// Set once a GPU takes part in the batch.
     pub gpu_works: AtomicBool,
-    /// The deepest stack and the highest end of the heap among the CPU's jobs, in bytes.
-    pub largest_on_cpu: [AtomicU32; 2],
+    /// The most that any of the CPU's jobs used of its stack, control stack, heap and log, in bytes.
+    pub largest_on_cpu: [AtomicU32; 4],
+    pub departures: Departures,
     events: Sender<Event>,
 }
 
@@ -71,6 +75,7 @@ impl Batch {
             finished_on_cpu: AtomicU64::new(0),
             gpu_works: AtomicBool::new(false),
             largest_on_cpu: Default::default(),
+            departures: Departures::default(),
             events,
         };
         batch.dashboard.set_rate(settings.rate);
@@ -89,9 +94,9 @@ impl Batch {
         jobs as f64 / self.started.elapsed().as_secs_f64()
     }
 
-    /// Notes the memory of a job that has exited on the CPU, by which a GPU sizes its windows.
-    pub(crate) fn note_memory(&self, stack: u32, heap_end: u32) {
-        for (largest, size) in self.largest_on_cpu.iter().zip([stack, heap_end]) {
+    /// Notes the memory of a job that has run on the CPU without failing, by which a GPU sizes its windows.
+    pub(crate) fn note_memory(&self, sizes: [u32; 4]) {
+        for (largest, size) in self.largest_on_cpu.iter().zip(sizes) {
             // Most jobs only read, so the cores do not fight for the line.
             if size > largest.load(Ordering::Relaxed) {
                 largest.fetch_max(size, Ordering::Relaxed);

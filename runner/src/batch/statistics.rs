@@ -1,5 +1,7 @@
 //! What a batch reports about itself when it ends.
 
+use super::Reason;
+use crate::job::Task;
 use crate::{Processor, Scheduler, abi};
 use std::time::Duration;
 
@@ -61,10 +63,20 @@ impl DeviceStatistics {
     }
 
     /// Counts a job that goes to the CPU after this report.
-    pub(crate) fn count_handback(&mut self, report: &abi::hal_report) {
-        match report.outcome {
-            abi::HAL_HANDBACK_STRAGGLER | abi::HAL_HANDBACK_MIGRANT => self.handovers += 1,
+    pub(crate) fn hand_back(&mut self, task: Task, report: &abi::hal_report) -> Task {
+        let reason = Reason::of(report);
+        match reason {
+            Reason::Straggler => self.handovers += 1,
             _ => self.replays += 1,
         }
+        task.leaving_gpu(reason)
+    }
+
+    /// Counts jobs that go to the CPU because the GPU has no room for them.
+    pub(crate) fn hand_over(&mut self, tasks: impl IntoIterator<Item = Task>) -> Vec<Task> {
+        let leaving = |task: Task| task.leaving_gpu(Reason::TooLarge);
+        let tasks: Vec<_> = tasks.into_iter().map(leaving).collect();
+        self.handovers += tasks.len() as u64;
+        tasks
     }
 }

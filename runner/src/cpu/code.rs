@@ -11,6 +11,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub(crate) struct HostCode {
     start: Start,
     pub resume: unsafe extern "C" fn(*mut hal_cpu_context, u64),
+    /// Whether a job can read the shared region as memory.
+    pub maps_files: bool,
     library: libloading::Library,
     /// The loader knows a library by its path, so no other may get this descriptor's number.
     _file: memfd::Memfd,
@@ -96,6 +98,8 @@ impl HostCode {
             Ok(Self {
                 start,
                 resume: *library.get("hal_cpu_resume").map_err(io::Error::other)?,
+                maps_files: (library.get::<*const u32>("hal_cpu_maps_files"))
+                    .is_ok_and(|flag| **flag != 0),
                 library,
                 _file: file,
             })

@@ -1,7 +1,7 @@
 //! Runs one job after another in the same memory, a time slice at a time.
 
 use super::code::HostCode;
-use super::memory::Memory;
+use super::memory::{Memory, Shared};
 use super::{backtrace, loop_finder};
 use crate::abi::{self, hal_cpu_context};
 use crate::batch::Batch;
@@ -36,6 +36,7 @@ struct Running<'a> {
     context: hal_cpu_context,
     task: Task,
     output: Output,
+    log_entries: u32,
     console: Option<Console<'a>>,
     input_complete: bool,
     /// How much has been read from the console.
@@ -48,22 +49,15 @@ struct Running<'a> {
 }
 
 impl<'a> Machine<'a> {
-    /// Reuses the memory of an earlier machine if that was made for the same limits.
+    /// `shared` holds the read-only image and the shared files. The memory of an earlier machine is
+    /// used again if it was made for the same limits.
     pub(super) fn new(
         code: &'a HostCode,
         batch: &'a Batch,
+        shared: (&Shared, &Shared),
         earlier: Option<Memory>,
     ) -> Result<Self, Error> {
-        let limits = &batch.settings.limits;
-        let memory = match earlier.filter(|memory| memory.suits(limits)) {
-            Some(memory) => memory,
-            None => Memory::new(
-                batch.bundle.clone(),
-                limits,
-                code.native_stack_size(limits.stack),
-            )
-            .map_err(no_memory)?,
-        };
+        let memory = Memory::for_batch(batch, code, shared, earlier).map_err(no_memory)?;
         Ok(Self {
             code,
             batch,
@@ -109,6 +103,7 @@ impl<'a> Machine<'a> {
             context,
             task,
             output: Output::new(limits.output),
+            log_entries: 0,
             console,
             input_complete,
             console_size: 0,
@@ -170,9 +165,14 @@ impl<'a> Machine<'a> {
         } else {
             Vec::new()
         };
-        if outcome == abi::HAL_OUTCOME_EXIT {
-            self.batch
-                .note_memory(running.context.stack_low.unsigned_abs(), heap_end);
+        let control = self.memory.clear_control_stack();
+        if matches!(outcome, 0 | abi::HAL_OUTCOME_EXIT) {
+            let (stack, heap) = (
+                report.stack_low.unsigned_abs(),
+                heap_end - bundle.static_size,
+            );
+            let log = running.log_entries.saturating_mul(8);
+            self.batch.note_memory([stack, control, heap, log]);
         }
         self.memory
             .reset(
@@ -230,6 +230,7 @@ impl Running<'_> {
 
     fn drain_log(&mut self) {
         let count = std::mem::take(&mut self.context.job.log_count);
+        self.log_entries = self.log_entries.saturating_add(count);
         if self.discards_output {
             return;
         }

@@ -5,6 +5,7 @@ mod code;
 mod loop_finder;
 mod machine;
 mod memory;
+mod pages;
 mod semaphore;
 mod workers;
 
@@ -16,6 +17,7 @@ use crate::batch::Batch;
 use crate::job::Task;
 use crate::{Error, JobResult};
 use machine::Machine;
+use memory::Shared;
 
 /// Runs one job on the calling thread.
 pub(crate) fn run_alone(
@@ -24,5 +26,6 @@ pub(crate) fn run_alone(
     task: Task,
     console: Console,
 ) -> Result<Option<JobResult>, Error> {
-    Machine::new(code, batch, None)?.run(task, Some(console), |_| !batch.is_interrupted())
+    let shared = (&Shared::default(), &Shared::default());
+    Machine::new(code, batch, shared, None)?.run(task, Some(console), |_| !batch.is_interrupted())
 }

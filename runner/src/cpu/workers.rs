@@ -2,11 +2,12 @@
 
 use super::code::HostCode;
 use super::machine::Machine;
-use super::memory::Memory;
+use super::memory::{Memory, Shared};
 use super::semaphore::{Permit, Semaphore};
-use crate::Error;
-use crate::batch::{Batch, Event};
+use crate::batch::{Batch, Event, Reason};
+use crate::job::Task;
 use crate::threads::lock;
+use crate::{Error, Outcome};
 use crossbeam_channel::RecvTimeoutError;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -35,6 +36,7 @@ const NICE_AFTER: Duration = Duration::from_millis(20);
 /// What a session keeps of the CPU from one batch to the next.
 pub(crate) struct Cpu {
     code: Arc<HostCode>,
+    image: Shared,
     /// The memories of earlier workers, each reset to the state in which a job starts.
     memories: Mutex<Vec<Memory>>,
 }
@@ -42,6 +44,7 @@ pub(crate) struct Cpu {
 /// What the workers of one batch share.
 pub(crate) struct Workers {
     cpu: Arc<Cpu>,
+    files: Shared,
     /// There can be more workers than cores, so a worker needs a permit to run a job, and another
     /// to hold a large output. There is one of each for every core.
     cores: Semaphore,
@@ -54,15 +57,31 @@ impl Cpu {
     pub(crate) fn new(code: Arc<HostCode>) -> Self {
         Self {
             code,
+            image: Shared::default(),
             memories: Mutex::default(),
         }
     }
 }
 
 impl Workers {
+    /// Runs a job until a deadline, only for the batch to note how much memory it uses.
+    pub(crate) fn sample(&self, batch: &Batch, task: Task, deadline: Instant) {
+        let shared = (&self.cpu.image, &self.files);
+        let earlier = lock(&self.cpu.memories).pop();
+        // If there is no memory for this, the job's real run reports it.
+        if let Ok(mut machine) = Machine::new(&self.cpu.code, batch, shared, earlier)
+            && machine
+                .run(task, None, |_| Instant::now() < deadline)
+                .is_ok()
+        {
+            lock(&self.cpu.memories).push(machine.into_memory());
+        }
+    }
+
     pub(crate) fn new(cpu: Arc<Cpu>, batch: &Batch) -> Self {
         Self {
             cpu,
+            files: Shared::default(),
             cores: Semaphore::new(batch.workers),
             large_outputs: Semaphore::new(batch.workers),
             long_jobs: AtomicUsize::new(0),
@@ -115,7 +134,12 @@ impl Workers {
                 Some(machine) => machine,
                 none => {
                     let memory = lock(&self.cpu.memories).pop();
-                    none.insert(Machine::new(&self.cpu.code, batch, memory)?)
+                    none.insert(Machine::new(
+                        &self.cpu.code,
+                        batch,
+                        (&self.cpu.image, &self.files),
+                        memory,
+                    )?)
                 }
             };
             let mut results = Vec::with_capacity(tasks.len());
@@ -138,7 +162,7 @@ impl Workers {
                 });
             };
             while let Some(task) = tasks.next() {
-                let sequence = task.sequence;
+                let (sequence, left_gpu) = (task.sequence, task.left_gpu);
                 let (mut first_slice_ended, mut is_long) = (None, false);
                 let mut large_output = None;
                 // A long job must hold back neither the jobs behind it nor the results before it.
@@ -163,6 +187,12 @@ impl Workers {
                     self.long_jobs.fetch_sub(1, Ordering::Relaxed);
                 }
                 let Some(result) = result else { return Ok(()) };
+                if let Some(reason) = left_gpu {
+                    let has_failed = result.outcome != Outcome::Exit;
+                    batch
+                        .departures
+                        .count(if has_failed { Reason::Failed } else { reason });
+                }
                 (costliest, fuel) = (costliest.max(result.fuel), fuel + result.fuel);
                 let footprint = result.footprint();
                 results.push((sequence, Box::new(result)));

@@ -12,6 +12,8 @@ pub(crate) struct Candidate {
     /// An NVIDIA GPU's place on the PCI bus. Each of its libraries counts the GPUs in its own order.
     pub(super) address: Option<String>,
     pub(super) open: Box<dyn FnOnce() -> device::Result<Box<dyn GpuDevice>> + Send>,
+    /// The same GPU with segments, which take over a batch that plain calls cannot run.
+    pub(super) fallback: Option<Box<Candidate>>,
 }
 
 pub(super) fn pci_address(domain: u32, bus: u32, slot: u32) -> String {

@@ -14,6 +14,7 @@ mod kernel;
 mod opencl;
 mod parallel;
 mod reports;
+mod share;
 mod slow_call;
 mod stragglers;
 mod window;
@@ -22,16 +23,16 @@ pub use cuda::{Gpu, gpus};
 pub use opencl::{OpenclDevice, Warps, opencl_devices};
 
 use crate::batch::{Batch, Event};
+use crate::cpu::Workers;
 use crate::governor::SensorValues;
 use crate::governor::sensors::{Sensors, Watch};
 use crate::threads::{Completion, Threads, lock};
-use crate::{DeviceStatistics, Error, Processor, bundle};
-use calls::Calls;
+use crate::{DeviceStatistics, Error, Processor};
 use candidate::Candidate;
 use choice::Inventory;
-use device::GpuDevice;
-use engine::Engine;
+use device::Failure;
 use parallel::Parallel;
+use share::{OpenGpu, Share, Slot, sample_memory};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
@@ -43,17 +44,6 @@ pub(crate) struct Gpus {
     slots: Mutex<BTreeMap<Processor, Slot>>,
     sensors: Mutex<Sensors>,
     parallel: Mutex<Option<Arc<Parallel>>>,
-}
-
-/// A GPU, if it is open. The slot is locked while the GPU is being opened, and while it works.
-type Slot = Arc<Mutex<Option<OpenGpu>>>;
-
-struct OpenGpu {
-    engine: bundle::Engine,
-    /// What the last batch allocated, for one engine or the other. It must be dropped before the device.
-    buffers: Option<engine::Buffers>,
-    arena: Option<calls::Arena>,
-    device: Box<dyn GpuDevice>,
 }
 
 impl Gpus {
@@ -84,12 +74,14 @@ impl Gpus {
         let start = |gpu: Result<Candidate, Error>| {
             let (gpus, batch) = (self.clone(), batch.clone());
             self.threads.spawn(move || {
-                batch.report_failure_of(|| match gpu.and_then(|gpu| gpus.work(&batch, gpu)) {
-                    Err(error) if batch.settings.handover => {
-                        batch.dashboard.notify(error.to_string());
-                        Ok(())
+                batch.report_failure_of(|| {
+                    match gpu.and_then(|gpu| gpus.work(&batch, gpu, None)) {
+                        Err(error) if batch.settings.handover => {
+                            batch.dashboard.notify(error.to_string());
+                            Ok(())
+                        }
+                        other => other,
                     }
-                    other => other,
                 });
             })
         };
@@ -99,59 +91,60 @@ impl Gpus {
         Ok(())
     }
 
-    /// One GPU's share of a batch.
-    pub(crate) fn work(&self, batch: &Batch, gpu: Candidate) -> Result<(), Error> {
-        let (processor, name) = (gpu.processor, gpu.name.clone());
+    /// One GPU's share of a batch. If the CPU runs no jobs of its own, its `workers` try a few first.
+    pub(crate) fn work(
+        &self,
+        batch: &Batch,
+        mut gpu: Candidate,
+        workers: Option<&Workers>,
+    ) -> Result<(), Error> {
+        let processor = gpu.processor;
         let failed = |error| format!("{processor} failed: {error}");
         self.watch_sensors(batch, &gpu)?;
         batch.gpu_works.store(true, Ordering::Relaxed);
-        let Some(slot) = self
-            .open(batch, gpu)
-            .transpose()
-            .map_err(|error| Error::Device(failed(error)))?
-        else {
+        let parallel = self.parallel(batch.workers)?;
+        let mut share = Share {
+            statistics: DeviceStatistics::new(processor, gpu.name.clone(), 0),
+            unfinished: Vec::new(),
+        };
+        // A GPU that had to fall back in an earlier batch stays as it is.
+        if self.has_fallen_back(processor) {
+            gpu = gpu.fallback.take().map_or(gpu, |fallback| *fallback);
+        }
+        let fallback = gpu.fallback.take();
+        let Some(slot) = self.open(batch, gpu, false) else {
             return Ok(());
         };
-        let parallel = self.parallel(batch.workers)?;
-        // The GPU only goes back into its slot if all goes well. Otherwise the next batch opens it
-        // anew.
-        let mut slot = lock(&slot);
-        let mut open = slot.take().expect("only this thread empties the slot");
-        let device = &*open.device;
-        let cannot_start = |error| Error::Device(failed(error));
-        device.bind_to_thread().map_err(cannot_start)?;
-        let statistics = DeviceStatistics::new(processor, name, device.lanes());
-        let (ended, statistics, unfinished) = if let Some(waves) = device.waves() {
-            let calls = Calls::new(
-                batch,
-                statistics,
-                (device, waves),
-                &parallel,
-                open.arena.take(),
-            );
-            let mut calls = calls.map_err(cannot_start)?;
-            let (ended, (statistics, unfinished, arena)) = (calls.run(), calls.stop());
-            open.arena = Some(arena);
-            (ended, statistics, unfinished)
-        } else {
-            let engine = Engine::new(batch, statistics, device, &parallel, open.buffers.take());
-            let mut engine = engine.map_err(cannot_start)?;
-            let (ended, (statistics, unfinished, buffers)) = (engine.run(), engine.stop());
-            open.buffers = Some(buffers);
-            (ended, statistics, unfinished)
-        };
-        batch.send(Event::GpuStopped(statistics));
+        let slot = slot.map_err(|error| Error::Device(failed(error)))?;
+        if let Some(workers) = workers {
+            sample_memory(batch, workers, &parallel);
+        }
+        let mut ended = share.run(batch, &slot, &parallel, fallback.is_some());
+        let may_go_on =
+            matches!(ended, Ok(()) | Err(Failure::OutOfMemory)) && !batch.queue.is_closed();
+        if let Some(gpu) = fallback.filter(|_| may_go_on) {
+            let slot = self.open(batch, *gpu, true);
+            ended = slot.map_or(Ok(()), |slot| share.run(batch, &slot?, &parallel, false));
+        }
+        batch.send(Event::GpuStopped(share.statistics));
         match ended {
-            Ok(()) => *slot = Some(open),
+            Ok(()) => {}
             Err(error) if !batch.settings.handover => return Err(Error::Device(failed(error))),
             Err(error) => {
                 let notice = format!("{}; the CPU took over its jobs", failed(error));
                 batch.dashboard.notify(notice);
-                batch.queue.give_to_cpu(unfinished);
+                let tasks = share.unfinished.into_iter().map(|job| job.task);
+                batch.queue.give_to_cpu(tasks);
                 batch.queue.open_to_cpu();
             }
         }
         Ok(())
+    }
+
+    fn has_fallen_back(&self, processor: Processor) -> bool {
+        let slots = lock(&self.slots);
+        let slot = slots.get(&processor).and_then(|slot| slot.try_lock().ok());
+        slot.is_some_and(|slot| slot.as_ref().is_some_and(|open| open.is_fallback))
     }
 
     /// Closes every GPU. One that is still being opened closes when its driver returns.
@@ -166,7 +159,12 @@ impl Gpus {
     }
 
     /// The GPU's slot, once it is open. There is none if the batch ends first.
-    fn open(&self, batch: &Batch, gpu: Candidate) -> Option<device::Result<Slot>> {
+    fn open(
+        &self,
+        batch: &Batch,
+        gpu: Candidate,
+        is_fallback: bool,
+    ) -> Option<device::Result<Slot>> {
         let processor = gpu.processor;
         let slot = lock(&self.slots).entry(processor).or_default().clone();
         let suits = move |slot: &Option<OpenGpu>| {
@@ -180,12 +178,7 @@ impl Gpus {
             let mut place = lock(&slot);
             if !suits(&place) {
                 *place = None;
-                *place = Some(OpenGpu {
-                    engine: gpu.engine,
-                    buffers: None,
-                    arena: None,
-                    device: (gpu.open)()?,
-                });
+                *place = Some(OpenGpu::new((gpu.open)()?, gpu.engine, is_fallback));
             }
             drop(place);
             Ok(slot)
@@ -227,11 +220,4 @@ impl Gpus {
 
 fn is_open(slot: &Slot) -> bool {
     slot.try_lock().is_ok_and(|gpu| gpu.is_some())
-}
-
-impl Drop for OpenGpu {
-    fn drop(&mut self) {
-        // Its buffers can only be freed by a thread that is bound to it.
-        let _ = self.device.bind_to_thread();
-    }
 }

@@ -69,7 +69,11 @@ impl Unpacked {
         let mut output = Output::new(batch.settings.limits.output);
         Output::runs(report.log).for_each(|run| output.absorb(run));
         let sequence = job.task.sequence;
-        let result = JobResult::new(job.task, &batch.shared, &report.header, output, processor);
+        let header = abi::hal_report {
+            heap_end: report.header.heap_end + batch.bundle.shared_size,
+            ..report.header
+        };
+        let result = JobResult::new(job.task, &batch.shared, &header, output, processor);
         self.fuel += result.fuel;
         self.heap_end = self.heap_end.max(report.header.heap_end);
         self.results.push((sequence, Box::new(result)));

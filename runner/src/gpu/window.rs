@@ -4,7 +4,7 @@ use crate::batch::Batch;
 use crate::bundle::Bundle;
 use crate::job::Task;
 use crate::{Limits, abi};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 /// The largest output that a GPU reports. A job with more runs on the CPU.
 pub(super) const LOG_LIMIT: usize = 32 << 20;
@@ -35,6 +35,7 @@ pub(super) struct GpuTask {
 pub(super) struct Bounds {
     stacks: usize,
     heap: usize,
+    /// A window's own static data. The addresses in a GPU's reports leave out the shared part too.
     pub static_size: usize,
     pub frame_reach: usize,
 }
@@ -88,12 +89,12 @@ impl Window {
 
 impl Bounds {
     pub(super) fn new(bundle: &Bundle, limits: &Limits) -> Self {
-        let static_size = bundle.static_size as usize;
+        let static_size = (bundle.static_size - bundle.shared_size) as usize;
         Self {
             stacks: limits.stack as usize,
             heap: (limits.memory as usize)
                 .next_multiple_of(256)
-                .min(DATA_LIMIT - static_size),
+                .min(DATA_LIMIT - bundle.static_size as usize),
             static_size,
             frame_reach: bundle.frame_reach as usize,
         }
@@ -105,14 +106,17 @@ impl Bounds {
         Window([stack, stack / 2, self.heap.min(32 << 10), 1 << 10])
     }
 
-    /// What the jobs that the CPU has run so far have needed, with a quarter to spare.
+    /// What the jobs that the CPU has run so far have needed, with a little to spare.
     pub(super) fn seen_on_cpu(&self, batch: &Batch) -> Window {
-        let [stack, heap_end] =
-            (batch.largest_on_cpu.each_ref()).map(|size| size.load(Ordering::Relaxed) as usize);
-        let spare = |size: usize| (size + size / 4).next_multiple_of(256);
-        let heap = spare(heap_end.saturating_sub(self.static_size)).min(self.heap);
-        self.window([spare(stack), 0, heap, 0])
-            .unwrap_or(self.smallest())
+        let with_spare = |size: &AtomicU32| {
+            let size = size.load(Ordering::Relaxed) as usize;
+            (size + (size / 4).min(size / 16 + (16 << 10))).next_multiple_of(256)
+        };
+        let sizes = Window(batch.largest_on_cpu.each_ref().map(with_spare));
+        Part::ALL.into_iter().fold(self.smallest(), |window, part| {
+            let size = sizes[part].min(self.ceiling(window, part));
+            window.with(part, size.max(window[part]))
+        })
     }
 
     /// A window for the first of these needs, which are in order of cost, and for as many of the

@@ -11,7 +11,7 @@ mod task;
 
 pub use heap::Heap;
 pub use input::{File, INPUT_LIMIT, Job};
-pub(crate) use region::{Region, read_prefix};
+pub(crate) use region::{PAGE_SIZE, Region, read_prefix};
 pub(crate) use result::Output;
 pub use result::{Finished, Frame, JobResult, Outcome, Processor};
 pub(crate) use task::Task;

@@ -5,8 +5,15 @@ use crate::abi::hal_file;
 use bytemuck::{Pod, bytes_of};
 use std::collections::BTreeMap;
 
+/// Where the table of the shared region starts. That of a job's own region lies further on.
+const SHARED_TABLE: usize = 8;
+
+/// A shared file of this size gets whole pages to itself, so that a guest's `mmap` needs no copy.
+const LEAST_MAPPABLE: usize = 64 << 10;
+pub(crate) const PAGE_SIZE: usize = 4096;
+
 /// Bytes that a guest reads a word at a time. The last word is padded with zeros.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Region {
     pub words: Vec<u64>,
     pub size: usize,
@@ -16,7 +23,7 @@ impl Region {
     pub(crate) fn shared(files: &[File]) -> Self {
         let mut region = Self {
             words: vec![0],
-            size: 8,
+            size: SHARED_TABLE,
         };
         region.words[0] = region.append_files(files) as u64;
         region
@@ -29,7 +36,7 @@ impl Region {
         self.overwrite(start, bytes);
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
+    pub(crate) fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.words)
     }
 
@@ -44,6 +51,11 @@ impl Region {
         self.size as u64
     }
 
+    fn pad_to(&mut self, unit: usize) -> u64 {
+        self.words.resize(self.size.next_multiple_of(unit) / 8, 0);
+        self.align()
+    }
+
     /// Appends a table of files with their names and data, and returns its length. Of two files
     /// with one name, the later stands.
     pub(super) fn append_files(&mut self, files: &[File]) -> usize {
@@ -56,8 +68,11 @@ impl Region {
         for (index, (name, file)) in sorted.iter().enumerate() {
             let name_offset = self.align();
             self.append(name);
-            let data_offset = self.align();
+            let is_mappable = table == SHARED_TABLE && file.content.len() >= LEAST_MAPPABLE;
+            let unit = if is_mappable { PAGE_SIZE } else { 8 };
+            let data_offset = self.pad_to(unit);
             self.append(&file.content);
+            self.pad_to(unit);
             let data_size = file.content.len() as u64;
             let entry = hal_file {
                 name_offset,

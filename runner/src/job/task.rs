@@ -3,9 +3,11 @@
 use super::input::Job;
 use super::region::{Region, read_prefix};
 use crate::abi::hal_job_header;
+use crate::batch::Reason;
 use bytemuck::bytes_of;
 
 /// A job on its way through the runner.
+#[derive(Clone)]
 pub(crate) struct Task {
     /// Its place in the batch, from 0.
     pub sequence: u64,
@@ -13,6 +15,8 @@ pub(crate) struct Task {
     pub label: Vec<u8>,
     pub note: Vec<u8>,
     pub input: Region,
+    /// Why a GPU gave it to the CPU, if one did.
+    pub left_gpu: Option<Reason>,
 }
 
 impl Task {
@@ -56,6 +60,14 @@ impl Task {
             label: job.label,
             note: job.note,
             input,
+            left_gpu: None,
+        }
+    }
+
+    pub(crate) fn leaving_gpu(self, reason: Reason) -> Self {
+        Self {
+            left_gpu: Some(reason),
+            ..self
         }
     }
 

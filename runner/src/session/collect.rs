@@ -137,6 +137,8 @@ impl<'a> Collector<'a> {
             deliver(pacer.stop())?;
         }
         statistics.notices = batch.dashboard.take_notices();
+        let on_gpus = ran.saturating_sub(batch.finished_on_cpu.load(Ordering::Relaxed));
+        (statistics.notices).extend(batch.departures.notice(on_gpus, batch.settings.device));
         failure.map_or(Ok(statistics), Err)
     }
 }

@@ -149,15 +149,15 @@ impl Session {
         if matches!(settings.device, Device::Auto | Device::Cpu) {
             batch.queue.open_to_cpu();
         }
+        let workers = Arc::new(Workers::new(self.cpu.clone(), &batch));
         for gpu in self.gpus.named(&batch)? {
-            let gpus = self.gpus.clone();
-            collector.spawn(move |batch| gpus.work(batch, gpu));
+            let (gpus, workers) = (self.gpus.clone(), workers.clone());
+            collector.spawn(move |batch| gpus.work(batch, gpu, Some(&workers)));
         }
         if settings.device == Device::Auto {
             let (gpus, batch) = (self.gpus.clone(), batch.clone());
             collector.spawn(move |_| gpus.join_if_worthwhile(&batch));
         }
-        let workers = Arc::new(Workers::new(self.cpu.clone(), &batch));
         let statistics = collector.collect(&workers, deliver)?;
         // Only a source that was read to its end is sure to have released its threads.
         if !statistics.interrupted {

@@ -40,11 +40,13 @@ const CONSTANT_BUDGET: usize = 56 << 10;
 pub(super) fn compile(
     sources: &Sources,
     engine: Engine,
+    exact_nans: bool,
     plan: &CudaPlan,
     context: &Context,
 ) -> Result<Vec<Code>> {
     let code = |target| {
-        let bytes = Compiler::new(&plan.nvcc, &target, engine, context).program(sources)?;
+        let bytes =
+            Compiler::new(&plan.nvcc, &target, engine, context).program(sources, exact_nans)?;
         Ok(Code::new(target, engine, bytes))
     };
     plan.targets().into_iter().map(code).collect()
@@ -80,7 +82,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// The units are compiled side by side. Machine code is linked here, and PTX by the driver.
-    fn program(&self, sources: &Sources) -> Result<Vec<u8>> {
+    fn program(&self, sources: &Sources, exact_nans: bool) -> Result<Vec<u8>> {
         let engine = self.engine;
         let label = match self.target {
             Target::Cubin(name) => format!("compiling {} for {name}", engine.name()),
@@ -88,7 +90,9 @@ impl<'a> Compiler<'a> {
         };
         let (context, tool) = (self.context, &self.nvcc.tool);
         let lean = beyond_budget(sources.units_by_priority());
-        sources.build(context, &label, tool, &self.flags(), |nvcc, product| {
+        let mut flags = self.flags();
+        flags.extend(exact_nans.then_some("-DHAL_EXACT_NANS"));
+        sources.build(context, &label, tool, &flags, |nvcc, product| {
             let names = sources.units_and(match engine {
                 Engine::Calls => &[CALLS_KERNEL],
                 Engine::Segments => &[KERNELS, PROGRAM],

@@ -17,6 +17,8 @@ pub struct CudaPlan {
     pub nvcc: Nvcc,
     /// Names such as `sm_90`. None at all stands for portable PTX.
     architectures: Vec<String>,
+    /// Whether the code is for this machine's GPUs, and each of them drives a display.
+    is_for_displays_only: bool,
 }
 
 impl CudaPlan {
@@ -42,7 +44,12 @@ impl CudaPlan {
                 context.progress.print(warning.as_bytes());
                 Ok(plan)
             }
-            chosen => chosen,
+            chosen => chosen.map(|plan| Self {
+                is_for_displays_only: arch.is_empty()
+                    && !gpus.is_empty()
+                    && gpus.iter().all(|gpu| gpu.drives_display()),
+                ..plan
+            }),
         }
     }
 
@@ -59,12 +66,16 @@ impl CudaPlan {
     /// The plan that makes code for one other target with the same nvcc.
     pub(in crate::backend) fn for_target(&self, target: &Target) -> Self {
         Self {
-            nvcc: self.nvcc.clone(),
             architectures: match target {
                 Target::Cubin(name) => vec![name.clone()],
                 _ => Vec::new(),
             },
+            ..self.clone()
         }
+    }
+
+    pub(in crate::backend) fn is_for_displays_only(&self) -> bool {
+        self.is_for_displays_only
     }
 
     pub(in crate::backend) fn targets(&self) -> Vec<Target> {
@@ -99,6 +110,7 @@ impl CudaPlan {
                 let plan = Self {
                     nvcc: nvcc.clone(),
                     architectures: architectures.clone(),
+                    is_for_displays_only: false,
                 };
                 match plan
                     .check_driver(driver)

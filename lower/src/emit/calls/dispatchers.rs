@@ -3,10 +3,11 @@
 //! A call through a pointer of the wrong type goes on to `miscast`. That passes each value as the
 //! 64 bits that a register would hold, with zeros for the arguments or the result that nobody gave.
 
-use super::{UNIT_START, forwarded, name, parameters, result_type};
+use super::{UNIT_START, forwarded, name, prototype, result_type};
 use crate::emit::c::expression;
 use crate::ir::{Expression, FunctionId, Type, VariableId};
 use crate::passes::calls::CallProgram;
+use crate::passes::calls::graph::Routine;
 use crate::passes::calls::indirect::Signature;
 
 pub(super) fn print(program: &CallProgram) -> String {
@@ -18,20 +19,14 @@ pub(super) fn print(program: &CallProgram) -> String {
     text
 }
 
-pub(super) fn prototype(program: &CallProgram, index: usize) -> String {
-    let signature = &program.signatures[index];
-    let (result, parameters) = (result_type(signature.result), parameters(signature));
-    format!("{result} dispatch{index}(HAL_PARAMETERS, hal_u32 target{parameters})")
-}
-
-/// Each function that has a pointer, with the number that `hal_find_function` gives for it.
+/// Each function that has a pointer, with that pointer.
 fn targets<'a>(
     program: &'a CallProgram,
 ) -> impl Iterator<Item = (usize, FunctionId, Signature)> + 'a {
     let ir = &program.shared.ir;
     let signature = |id: FunctionId| Signature::of_function(&ir.functions[id]);
     let table = ir.table.iter().enumerate();
-    table.filter_map(move |(index, &target)| Some((index + 1, target?, signature(target?))))
+    table.filter_map(move |(index, &target)| Some((index, target?, signature(target?))))
 }
 
 /// `operand` is C code. The conversions are printed for a variable, whose name it then replaces.
@@ -42,10 +37,11 @@ fn converted(operand: &str, convert: impl FnOnce(Expression) -> Expression) -> S
 
 fn dispatcher(program: &CallProgram, index: usize, text: &mut String) {
     let signature = &program.signatures[index];
-    line!(text, "\nHAL_EXPORTED {} {{", prototype(program, index));
+    let prototype = prototype(program, Routine::Dispatcher(index));
+    line!(text, "\nHAL_EXPORTED {prototype} {{");
     line!(text, "    switch (target) {{");
     for (number, id, _) in targets(program).filter(|(.., own)| own == signature) {
-        let (name, arguments) = (name(program, id), forwarded(signature));
+        let (name, arguments) = (name(program, Routine::Function(id)), forwarded(signature));
         line!(
             text,
             "    case {number}u: return {name}(HAL_OWN_ARGUMENTS{arguments});"
@@ -80,6 +76,10 @@ fn miscast(program: &CallProgram, text: &mut String) {
         "HAL_COLD hal_I64_result miscast(HAL_PARAMETERS, hal_u32 target, const hal_u64 *bits) {{"
     );
     line!(text, "    hal_enter(hal_I64_result);");
+    if program.is_for_gpu {
+        // A cycle through this call may have no other test.
+        line!(text, "    hal_charge_and_test(0, 0);");
+    }
     line!(text, "    switch (target) {{");
     for (number, id, signature) in targets(program) {
         let argument = |(index, &ty): (usize, &Type)| {
@@ -94,7 +94,10 @@ fn miscast(program: &CallProgram, text: &mut String) {
             .enumerate()
             .map(argument)
             .collect();
-        let (ty, name) = (result_type(signature.result), name(program, id));
+        let (ty, name) = (
+            result_type(signature.result),
+            name(program, Routine::Function(id)),
+        );
         let value = signature
             .result
             .map(|ty| converted("returned.value", |value| value.packed_for_any_type(ty)));

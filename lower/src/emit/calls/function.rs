@@ -3,8 +3,12 @@
 use super::{forwarded, name, parameters, prototype, result_type};
 use crate::emit::c::{Writer, expression, type_name};
 use crate::ir::{Block, BlockId, Callee, Expression, Function, FunctionId, Statement, Terminator};
+use crate::passes::calls::cpu::guards::Guard;
+use crate::passes::calls::gpu::read_only::{self, Source};
+use crate::passes::calls::graph::Routine;
 use crate::passes::calls::indirect::Signature;
-use crate::passes::calls::{CallProgram, Plan, read_only};
+use crate::passes::calls::{CallProgram, Plan};
+use std::ops::Range;
 
 pub(super) fn print(program: &CallProgram, id: FunctionId, text: &mut String) {
     let (function, plan) = (&program.shared.ir.functions[id], &program.plans[&id]);
@@ -14,12 +18,17 @@ pub(super) fn print(program: &CallProgram, id: FunctionId, text: &mut String) {
         "HAL_PRIVATE"
     };
     if plan.has_fused_multiply_add {
-        line!(text, "\nHAL_INLINE {} {{", prototype(program, id, "_body"));
+        line!(text, "\nHAL_INLINE {} {{", body_prototype(program, id));
     } else {
-        line!(text, "\n{linkage} {} {{", prototype(program, id, ""));
+        line!(
+            text,
+            "\n{linkage} {} {{",
+            prototype(program, Routine::Function(id))
+        );
     }
     let mut printer = FunctionPrinter {
         program,
+        id,
         function,
         plan,
         out: Writer::new(text, &program.shared.sites),
@@ -34,17 +43,26 @@ pub(super) fn print(program: &CallProgram, id: FunctionId, text: &mut String) {
         let signature = Signature::of_function(function);
         line!(
             text,
-            "HAL_CHOOSE_FMA({linkage}, {}, {}, (HAL_PARAMETERS{}), (HAL_OWN_ARGUMENTS{}))",
+            "HAL_CHOOSE_FMA({linkage}, {}, {}, (HAL_PARAMETERS{}), HAL_OWN_ARGUMENTS{})",
             result_type(function.result),
-            name(program, id),
+            name(program, Routine::Function(id)),
             parameters(&signature),
             forwarded(&signature),
         );
     }
 }
 
+/// That of the body which both copies of a function with fused multiply-add share.
+fn body_prototype(program: &CallProgram, id: FunctionId) -> String {
+    let signature = Signature::of_function(&program.shared.ir.functions[id]);
+    let (result, parameters) = (result_type(signature.result), parameters(&signature));
+    let name = name(program, Routine::Function(id));
+    format!("{result} {name}_body(HAL_PARAMETERS{parameters}, int hal_with_fma)")
+}
+
 struct FunctionPrinter<'a> {
     program: &'a CallProgram<'a>,
+    id: FunctionId,
     function: &'a Function,
     plan: &'a Plan,
     out: Writer<'a>,
@@ -65,6 +83,9 @@ impl FunctionPrinter<'_> {
                 line!(self.out.text, "    {ty} v{variable}_at_{landing};");
             }
         }
+        for block in &self.plan.gatherings {
+            line!(self.out.text, "    hal_u32 started_{block} = 0;");
+        }
         line!(
             self.out.text,
             "    hal_enter({});",
@@ -82,11 +103,22 @@ impl FunctionPrinter<'_> {
     fn block(&mut self, id: BlockId, block: &Block) {
         self.out.locate(block.site);
         line!(self.out.text, "{}:", label(id));
-        for statement in &block.statements {
-            self.statement(statement);
-            if let (Statement::Charge(_), Some(point)) = (statement, self.plan.fuel_tests.get(&id))
-            {
-                line!(self.out.text, "    hal_test_fuel({point}u);");
+        if self.plan.gatherings.contains(&id) {
+            line!(
+                self.out.text,
+                "    hal_gather(started_{id}, {}u);",
+                self.id.index() + id.index()
+            );
+        }
+        for (index, statement) in block.statements.iter().enumerate() {
+            if let Some(guard) = self.plan.guards.get(&(id, index)) {
+                self.guard(guard);
+            }
+            match (statement, self.plan.fuel_tests.get(&id)) {
+                (Statement::Charge(cost), Some(point)) => {
+                    line!(self.out.text, "    hal_charge_and_test({cost}, {point}u);");
+                }
+                _ => self.statement(statement),
             }
         }
         match &block.terminator {
@@ -117,18 +149,54 @@ impl FunctionPrinter<'_> {
         let Statement::Load(result, access) = statement else {
             return self.out.statement(statement);
         };
-        if let Some(bits) = read_only::constant(access, &self.program.shared.image) {
-            line!(self.out.text, "    v{result} = {bits}ul;");
-        } else if let Expression::Variable(base) = access.address
-            && self.plan.table_pointers.contains(base)
-            && !access.proven
-            && access.alignment != 0
-        {
-            let load = self.out.access("load_table", &format!("v{result}"), access);
-            line!(self.out.text, "    {load};");
-        } else {
-            self.out.statement(statement);
+        let source = match access.address {
+            Expression::Variable(base) => self.plan.sources.get(&base),
+            _ => None,
+        };
+        let verb = match source {
+            Some(Source::Constants) => "load_constant",
+            Some(Source::Table) => "load_table",
+            None => "load",
+        };
+        let load = match read_only::constant(access, &self.program.shared.image) {
+            Some(bits) => format!("v{result} = {bits}ul"),
+            None => self.out.access(verb, &format!("v{result}"), access),
+        };
+        line!(self.out.text, "    {load};");
+    }
+
+    fn guard(&mut self, guard: &Guard) {
+        let base = guard.base;
+        let test = |name: &str, bytes: &Option<Range<i64>>| {
+            let Range { start, end } = bytes.as_ref()?;
+            Some(format!("hal_is_{name}(v{base} + {start}, {})", end - start))
+        };
+        let tests = [
+            test("unreadable", &guard.readable),
+            test("unwritable", &guard.writable),
+        ];
+        let fails = tests.into_iter().flatten().collect::<Vec<_>>().join(" || ");
+        self.out.locate(guard.members[0].site);
+        if let [only] = &guard.members[..] {
+            return line!(
+                self.out.text,
+                "    hal_guard_access({fails}, {});",
+                only.site
+            );
         }
+        let members = guard.members.iter().map(|member| {
+            let (Range { start, end }, is_store) = (&member.bytes, u8::from(member.is_store));
+            format!(
+                ", {{{start}, {}, {is_store}, {}}}",
+                end - start,
+                member.site
+            )
+        });
+        let members: String = members.collect();
+        line!(
+            self.out.text,
+            "    hal_guard_group({fails}, v{base}{members});"
+        );
     }
 
     fn call(&mut self, block: BlockId, terminator: &Terminator) {
@@ -143,19 +211,13 @@ impl FunctionPrinter<'_> {
             unreachable!("{terminator:?} is no call");
         };
         let (cost, point) = (self.plan.frame_cost, self.plan.calls[&block]);
+        let (ir, signatures) = (&self.program.shared.ir, &self.program.signatures);
+        let routine = Routine::called_by(ir, signatures, (self.id, block));
+        let name = name(self.program, routine.expect("every call has a routine"));
         let target = match callee {
-            Callee::Direct(callee) => {
-                format!("{}(HAL_ARGUMENTS({cost})", name(self.program, *callee))
-            }
+            Callee::Direct(_) => format!("{name}(HAL_ARGUMENTS({cost})"),
             Callee::Indirect(pointer) => {
-                let signature = Signature::of_call(self.function, terminator);
-                let mut signatures = self.program.signatures.iter();
-                let index = signatures.position(|known| Some(known) == signature.as_ref());
-                let index = index.expect("every indirect call has a dispatcher");
-                format!(
-                    "dispatch{index}(HAL_ARGUMENTS({cost}), {}",
-                    expression(pointer)
-                )
+                format!("{name}(HAL_ARGUMENTS({cost}), {}", expression(pointer))
             }
         };
         let arguments: String = arguments

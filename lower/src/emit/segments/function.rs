@@ -67,14 +67,11 @@ impl FunctionPrinter<'_> {
                 format!("hal_link_record({record}, {}u)", self.point(*landing))
             }
             Statement::StartLoad(temporary, access) => {
-                let load = self
-                    .out
-                    .access("load", &format!("hoisted{temporary}"), access);
-                format!("hal_start_load({load})")
+                self.out
+                    .access("load", &format!("hoisted{temporary}"), access)
             }
-            Statement::FinishLoad(result, temporary, access) => {
-                let load = self.out.access("load", &format!("v{result}"), access);
-                format!("hal_finish_load(v{result} = hoisted{temporary}, {load})")
+            Statement::FinishLoad(result, temporary, _) => {
+                format!("v{result} = hoisted{temporary}")
             }
             shared => return self.out.statement(shared),
         };

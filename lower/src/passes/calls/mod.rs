@@ -4,8 +4,10 @@
 //! written. The CPU always runs this form. A GPU cannot suspend it, and relies on its hardware to
 //! keep the lanes of a warp together.
 
+pub(crate) mod cpu;
+pub(crate) mod gpu;
+pub(crate) mod graph;
 pub(crate) mod indirect;
-pub(crate) mod read_only;
 pub(crate) mod suitability;
 mod units;
 mod unwinding;
@@ -17,14 +19,19 @@ use crate::ir::{
     BlockId, Expression, Function, FunctionId, IdSet, Operation, PointId, SLOT_SIZE, Statement,
     Terminator, VariableId,
 };
+use cpu::guards::{self, Guard};
+use gpu::read_only::Source;
+use graph::Graph;
 use index_vec::{IndexVec, index_vec};
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 /// A program that is ready to be printed as plain calls.
 pub(crate) struct CallProgram<'a> {
-    pub shared: &'a SharedProgram,
+    pub shared: Cow<'a, SharedProgram>,
     /// The functions of each translation unit.
     pub units: Vec<Vec<FunctionId>>,
+    pub is_for_gpu: bool,
     /// The plan of each function that can run.
     pub plans: HashMap<FunctionId, Plan>,
     /// The signatures of the program's indirect calls.
@@ -52,14 +59,60 @@ pub(crate) struct Plan {
     pub snapshots: Vec<(BlockId, Vec<VariableId>)>,
     /// The most variables that are live at once.
     pub most_live: usize,
-    /// The addresses whose loads look for read-only data in its shared copy first.
-    pub table_pointers: IdSet<VariableId>,
+    /// On the CPU, the check before a block's statement of that index.
+    pub guards: HashMap<(BlockId, usize), Guard>,
+    /// On a GPU, the headers of the loops where warps wait for each other.
+    pub gatherings: Vec<BlockId>,
+    /// On a GPU, the bases of the groups that do not only read the job's own memory.
+    pub sources: HashMap<VariableId, Source>,
 }
 
+type FrameCosts = IndexVec<FunctionId, u32>;
+
 impl<'a> CallProgram<'a> {
-    pub(crate) fn new(shared: &'a SharedProgram) -> Self {
+    pub(crate) fn for_cpu(shared: &'a SharedProgram, frame_costs: &FrameCosts) -> Self {
+        let mut program = Self::new(Cow::Borrowed(shared), frame_costs);
+        for (&id, plan) in &mut program.plans {
+            let function = &shared.ir.functions[id];
+            plan.guards = guards::place(function, &shared.image);
+            plan.has_fused_multiply_add = function.blocks.iter().any(|block| {
+                let operands = block.statements.iter().flat_map(Statement::operands);
+                let mut operands = operands.chain(block.terminator.operands());
+                operands.any(has_fused_multiply_add)
+            });
+        }
+        program
+    }
+
+    pub(crate) fn for_gpu(shared: &SharedProgram, frame_costs: &FrameCosts) -> Self {
         let (ir, order) = (&shared.ir, &shared.order);
-        let frame_costs = super::frame_costs(shared);
+        let signatures = indirect::signatures(ir, order);
+        let graph = Graph::new(ir, order, &signatures);
+        let [low, high] = [4.0, 16.0].map(|trips| gpu::costs::Costs::new(&graph, trips));
+        let (mut own, mut sources) = (shared.clone(), Vec::new());
+        for &id in order {
+            let function = &mut own.ir.functions[id];
+            sources.push(gpu::read_only::find_sources(function, &shared.image));
+            for nest in gpu::flattening::choose(function, id, &low, &high) {
+                nest.flatten(function);
+            }
+        }
+        let mut program = Self::new(Cow::Owned(own), frame_costs);
+        let brief = gpu::fuel_tests::brief_functions(&graph);
+        for (id, sources) in order.iter().zip(sources) {
+            let plan = program.plans.get_mut(id).expect("it can run");
+            plan.sources = sources;
+            plan.gatherings = gpu::gathering::large_loops(&graph, *id);
+            if brief.contains(*id) {
+                plan.fuel_tests.remove(&BlockId::ENTRY);
+            }
+        }
+        program.is_for_gpu = true;
+        program
+    }
+
+    fn new(shared: Cow<'a, SharedProgram>, frame_costs: &FrameCosts) -> Self {
+        let (ir, order) = (&shared.ir, &shared.order);
         let units = units::cut(ir, order);
         let exported = units::exported(ir, &units);
         let unwinding = unwinding::functions(ir, order);
@@ -69,7 +122,6 @@ impl<'a> CallProgram<'a> {
             let mut plan = Plan::of(function, frame_costs[id], &mut points);
             plan.is_exported = exported.contains(id);
             plan.unwinding_calls = unwinding::calls(ir, function, &unwinding).collect();
-            plan.table_pointers = read_only::table_pointers(function, &shared.image);
             (id, plan)
         };
         Self {
@@ -77,6 +129,7 @@ impl<'a> CallProgram<'a> {
             signatures: indirect::signatures(ir, order),
             shared,
             units,
+            is_for_gpu: false,
             points,
         }
     }
@@ -113,9 +166,6 @@ impl Plan {
                 };
                 plan.calls.insert(id, points.push(point));
             }
-            let operands = block.statements.iter().flat_map(Statement::operands);
-            let mut operands = operands.chain(block.terminator.operands());
-            plan.has_fused_multiply_add |= operands.any(has_fused_multiply_add);
         }
         plan.is_leaf = plan.calls.is_empty();
         // Every loop and every chain of calls passes a charge, so testing there bounds them all.

@@ -3,9 +3,7 @@
 //! A longjmp returns through every function up to that of its setjmp, with a mark in place of the
 //! remaining fuel. Only these calls must test for that mark.
 
-use crate::ir::{
-    BlockId, Callee, Function, FunctionId, IdSet, Primitive, Program, Statement, Terminator,
-};
+use crate::ir::{BlockId, Callee, Function, FunctionId, IdSet, Primitive, Program, Terminator};
 
 /// The functions that a longjmp can leave.
 pub(super) fn functions(program: &Program, order: &[FunctionId]) -> IdSet<FunctionId> {
@@ -14,7 +12,7 @@ pub(super) fn functions(program: &Program, order: &[FunctionId]) -> IdSet<Functi
         order
             .iter()
             .copied()
-            .filter(|&id| jumps(&program.functions[id])),
+            .filter(|&id| program.functions[id].uses(Primitive::Unwind)),
     );
     let mut changed = !unwinding.is_empty();
     while std::mem::take(&mut changed) {
@@ -50,17 +48,4 @@ pub(super) fn calls(
         _ => false,
     };
     function.blocks.indices().filter(unwinds)
-}
-
-fn jumps(function: &Function) -> bool {
-    let mut statements = function.blocks.iter().flat_map(|block| &block.statements);
-    statements.any(|statement| {
-        matches!(
-            statement,
-            Statement::Primitive {
-                primitive: Primitive::Unwind,
-                ..
-            }
-        )
-    })
 }

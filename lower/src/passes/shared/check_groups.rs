@@ -1,11 +1,11 @@
-//! Lets neighbouring memory accesses share one range check on a GPU.
+//! Lets neighbouring memory accesses share one range check.
 //!
 //! The accesses of a block that lie at constant distances from each other form a group, such as the
 //! fields of one structure. Before the first of them, `CheckRange` checks the whole span and clamps
 //! its base address. The members then cost one instruction each. A GPU need not know which member
-//! was at fault, because it hands the job to the CPU, which checks each access by itself.
+//! was at fault, because it hands the job to the CPU, which finds that out.
 
-use crate::ir::Operation;
+use crate::analysis::values::{Value, Values};
 use crate::ir::{Access, Expression, Function, Primitive, SPAN_LIMIT, Statement, Type, VariableId};
 use std::collections::HashMap;
 
@@ -76,13 +76,7 @@ fn find_groups(statements: &mut [Statement]) -> Vec<Group> {
             // This makes more memory valid, so a later access cannot be checked before it.
             open.clear();
         }
-        if let Some(result) = statement.result() {
-            let value = match statement {
-                Statement::Assign(_, value) => values.of(value),
-                _ => values.unknown(),
-            };
-            values.variables.insert(result, value);
-        }
+        values.step(statement);
     }
     groups
 }
@@ -131,71 +125,6 @@ impl Group {
             result: Some(base),
             arguments,
             site: leader.site,
-        }
-    }
-}
-
-/// An unknown number plus a constant. Root 0 is zero.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Value {
-    root: usize,
-    offset: i64,
-}
-
-impl Value {
-    fn plus(self, offset: i64) -> Self {
-        Self {
-            offset: self.offset.wrapping_add(offset),
-            ..self
-        }
-    }
-}
-
-/// Numbers the values of a block, so that equal computations get equal roots.
-#[derive(Default)]
-struct Values {
-    variables: HashMap<VariableId, Value>,
-    computed: HashMap<(Operation, Vec<Value>), Value>,
-    last_root: usize,
-}
-
-impl Values {
-    fn unknown(&mut self) -> Value {
-        self.last_root += 1;
-        Value {
-            root: self.last_root,
-            offset: 0,
-        }
-    }
-
-    fn of(&mut self, expression: &Expression) -> Value {
-        let unknown = self.unknown();
-        match expression {
-            Expression::Variable(variable) => *self.variables.entry(*variable).or_insert(unknown),
-            Expression::Constant(_, bits) => Value {
-                root: 0,
-                offset: *bits as i64,
-            },
-            Expression::Apply(operation, operands) => {
-                let mut operands: Vec<_> =
-                    operands.iter().map(|operand| self.of(operand)).collect();
-                let mut offset = 0;
-                if let (Operation::I64Add, [left, right]) = (operation, operands.as_mut_slice()) {
-                    offset = std::mem::take(&mut left.offset)
-                        .wrapping_add(std::mem::take(&mut right.offset));
-                    if left.root == 0 || right.root == 0 {
-                        return Value {
-                            root: left.root.max(right.root),
-                            offset,
-                        };
-                    }
-                }
-                self.computed
-                    .entry((*operation, operands))
-                    .or_insert(unknown)
-                    .plus(offset)
-            }
-            Expression::Register(_) | Expression::Link | Expression::Slot(_) => unknown,
         }
     }
 }

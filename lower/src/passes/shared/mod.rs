@@ -12,6 +12,7 @@ mod check_groups;
 mod cold_calls;
 mod fuel;
 mod inlining;
+mod misalignment;
 mod nan_checks;
 mod profile;
 mod yields;
@@ -19,7 +20,7 @@ mod yields;
 use super::{run, verify_definitions, verify_structure};
 use crate::Stage::Shared;
 use crate::analysis::call_graph::priority_order;
-use crate::ir::{FunctionId, Program};
+use crate::ir::{FunctionId, Primitive, Program};
 use crate::sites::Sites;
 use crate::wasm::Module;
 use crate::{Error, Image, Options, Profile, Site, translate};
@@ -47,6 +48,10 @@ impl SharedProgram {
             .filter(|&id| !ir.functions[id].blocks.is_empty());
         verify_structure("translation", Shared, &ir, &defined.collect::<Vec<_>>());
 
+        // Rust never makes a misaligned access without announcing it.
+        if module.has_wide_addresses {
+            misalignment::distrust(&mut ir);
+        }
         inlining::inline(&mut ir, &mut sites);
         let order = priority_order(&ir);
         verify_structure("inlining", Shared, &ir, &order);
@@ -80,10 +85,14 @@ impl SharedProgram {
         run("fuel tests", Shared, &mut ir, &order, fuel::insert_tests);
         verify_definitions("the shared passes", Shared, &ir, &order);
 
+        let maps = |&id: &FunctionId| ir.functions[id].uses(Primitive::SharedAddress);
         Ok(Self {
+            image: Image {
+                maps_files: order.iter().any(maps),
+                ..module.image
+            },
             ir,
             order,
-            image: module.image,
             sites: sites.finish(),
             counter_count,
         })

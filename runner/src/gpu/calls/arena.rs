@@ -65,9 +65,9 @@ impl Arena {
             needs: Window::default(),
             slots: 0,
             budget: Budget {
-                contexts: free / 4 * 3,
-                waves: free / 8,
-                largest_input: free / 32,
+                contexts: free / 8 * 7,
+                waves: free / 12,
+                largest_input: free / 48,
             },
             orders: device.reserve(size_of::<abi::hal_calls_orders>())?,
             launched: 0,

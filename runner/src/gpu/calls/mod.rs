@@ -6,15 +6,15 @@
 
 mod arena;
 mod orders;
+mod placement;
 mod wave;
 
-use super::device::{Buffer, Failure, GpuDevice, Result, WaveDevice};
+use super::device::{Buffer, GpuDevice, Result, WaveDevice};
 use super::parallel::Parallel;
-use super::stragglers::{JOBS_PER_CORE, Situation, Stragglers};
-use super::window::{Bounds, GpuTask, Window};
+use super::stragglers::{Situation, Stragglers};
+use super::window::{Bounds, GpuTask};
 use crate::batch::{Batch, Event};
 use crate::governor::Gear;
-use crate::job::Task;
 use crate::{Device, DeviceStatistics, Scheduler, abi};
 pub(super) use arena::Arena;
 use orders::Orders;
@@ -51,6 +51,12 @@ pub(super) struct Calls<'a> {
     returned: Vec<GpuTask>,
     /// How many of those the latest choice of windows left out. They wait until the GPU is idle.
     deferred: usize,
+    /// Whether the program has segments to take over, and the jobs that only they can run here.
+    has_segments: bool,
+    unsuited: Vec<GpuTask>,
+    /// How many jobs have been among those, and how many have got their results.
+    unsuited_so_far: u64,
+    finished: u64,
     stragglers: Stragglers,
     statistics: DeviceStatistics,
 }
@@ -62,6 +68,7 @@ impl<'a> Calls<'a> {
         (device, launcher): (&'a dyn GpuDevice, &'a dyn WaveDevice),
         parallel: &'a Parallel,
         earlier: Option<Arena>,
+        has_segments: bool,
     ) -> Result<Self> {
         let mut arena = earlier.map_or_else(|| Arena::new(device, launcher, &batch.bundle), Ok)?;
         arena.slots = 0;
@@ -78,6 +85,10 @@ impl<'a> Calls<'a> {
             last_wave: Instant::now(),
             returned: Vec::new(),
             deferred: 0,
+            has_segments,
+            unsuited: Vec::new(),
+            unsuited_so_far: 0,
+            finished: 0,
             stragglers: Stragglers::default(),
             statistics: DeviceStatistics {
                 scheduler: Scheduler::Calls,
@@ -86,13 +97,16 @@ impl<'a> Calls<'a> {
         })
     }
 
-    /// Works until the batch is over.
+    /// Works until the batch is over, or until segments should take over.
     pub(super) fn run(&mut self) -> Result<()> {
         let opened = Instant::now();
         let (mut last_look, mut last_handover) = (opened, opened);
         while !self.batch.queue.is_closed() {
             self.collect(false)?;
             self.fit_windows(opened.elapsed())?;
+            if self.gives_way() {
+                break;
+            }
             self.count(std::mem::replace(&mut last_look, Instant::now()).elapsed())?;
             if last_handover.elapsed() >= HANDOVER_INTERVAL {
                 last_handover = Instant::now();
@@ -110,14 +124,14 @@ impl<'a> Calls<'a> {
     }
 
     /// The GPU's statistics, the jobs that it did not finish, and the allocations for the next batch.
-    pub(super) fn stop(mut self) -> (DeviceStatistics, Vec<Task>, Arena) {
+    pub(super) fn stop(mut self) -> (DeviceStatistics, Vec<GpuTask>, Arena) {
         // The buffers must outlive the waves. A failure has been seen already.
         self.orders = Orders::recalling();
         if self.orders.send(self.device, &mut self.arena).is_ok() {
             let _ = self.launcher.await_waves();
         }
         let jobs = self.waves.into_iter().flat_map(Wave::into_jobs);
-        let unfinished = jobs.chain(self.returned).map(|job| job.task).collect();
+        let unfinished = jobs.chain(self.returned).chain(self.unsuited).collect();
         (self.statistics, unfinished, self.arena)
     }
 
@@ -139,123 +153,31 @@ impl<'a> Calls<'a> {
 
     /// Passes on each job that has been reported since the last look.
     fn collect(&mut self, is_recall: bool) -> Result<()> {
-        let (mut for_cpu, window) = (Vec::new(), self.arena.window);
-        for wave in &mut self.waves {
+        for index in 0..self.waves.len() {
             let context = (self.device, self.parallel, self.batch);
-            for some in wave.collect(context, self.statistics.device)? {
+            for some in self.waves[index].collect(context, self.statistics.device)? {
+                self.finished += some.results.len() as u64;
                 self.stragglers
                     .note_finished(some.results.len() as u64, some.fuel);
                 if !some.results.is_empty() {
                     self.batch.send(Event::Results(some.results));
                 }
-                for (mut job, report) in some.unfinished {
+                let mut for_cpu = Vec::new();
+                for (job, report) in some.unfinished {
                     if report.outcome == abi::HAL_HANDBACK_STRAGGLER && is_recall {
                         self.returned.push(job);
-                    } else if let Some(needs) = self.bounds.needs_after(&report, job.needs, window)
-                    {
-                        self.statistics.restarts += 1;
-                        job.needs = needs;
-                        self.returned.push(job);
                     } else {
-                        self.statistics.count_handback(&report);
-                        for_cpu.push(job.task);
+                        for_cpu.extend(self.reschedule(job, &report));
                     }
                 }
+                self.batch.queue.give_to_cpu(for_cpu);
             }
         }
         for wave in self.waves.extract_if(.., |wave| wave.remaining == 0) {
             let longest = &mut self.statistics.longest_launch;
             *longest = wave.launched.elapsed().max(*longest);
         }
-        self.batch.queue.give_to_cpu(for_cpu);
         Ok(())
-    }
-
-    /// Makes the arena, or makes it anew if jobs have outgrown its windows. That loses what the running
-    /// jobs have done, so a few outgrown jobs go to the CPU or wait for the end of the batch.
-    fn fit_windows(&mut self, elapsed: Duration) -> Result<()> {
-        let (batch, backlog, window) = (self.batch, self.batch.queue.backlog(), self.arena.window);
-        if self.arena.slots == 0 {
-            // Give the source a moment, so that a small batch gets no more contexts than it needs.
-            let size_is_known = backlog.source_ended || backlog.full || elapsed > PATIENCE;
-            let needs = self.bounds.seen_on_cpu(batch);
-            if backlog.fresh > 0
-                && size_is_known
-                && !self.shape(needs)?
-                && !self.shape(self.bounds.smallest())?
-            {
-                return Err(Failure::OutOfMemory);
-            }
-            return Ok(());
-        }
-        let is_outgrown = |job: &GpuTask| !window.holds(job.needs);
-        let mut wanted: Vec<_> = self
-            .returned
-            .iter()
-            .filter(|job| is_outgrown(job))
-            .map(|job| job.needs)
-            .collect();
-        self.deferred = self.deferred.min(wanted.len());
-        let crowd = (self.arena.launched as usize / 16).clamp(64, WAITING_LIMIT / 2);
-        let is_crowded = wanted.len() - self.deferred > crowd;
-        let takes_fresh = backlog.fresh > 0 && self.returned.len() < WAITING_LIMIT;
-        let is_idle = self.waves.is_empty() && wanted.len() == self.returned.len() && !takes_fresh;
-        let cpu_has_room = wanted.len() + backlog.returned <= JOBS_PER_CORE * batch.workers;
-        let stay = if wanted.is_empty() || (batch.settings.handover && cpu_has_room && !is_crowded)
-        {
-            false
-        } else if is_crowded || is_idle {
-            wanted.sort_by_cached_key(|&needs| self.bounds.cost(needs));
-            let common = self.bounds.common(&wanted);
-            // Running jobs are recalled only for windows that still hold them. Otherwise two kinds
-            // of job could displace each other for ever.
-            let needs = if is_idle {
-                common
-            } else {
-                common.merged(self.arena.needs)
-            };
-            let stay = !self.bounds.allow(needs) || {
-                self.recall()?;
-                self.shape(needs)?
-            };
-            let window = self.arena.window;
-            self.deferred = wanted.iter().filter(|&&needs| !window.holds(needs)).count();
-            stay
-        } else {
-            true
-        };
-        if !stay {
-            let outgrown = self.returned.extract_if(.., |job| is_outgrown(job));
-            let tasks: Vec<_> = outgrown.map(|job| job.task).collect();
-            self.statistics.handovers += tasks.len() as u64;
-            batch.queue.give_to_cpu(tasks);
-        }
-        Ok(())
-    }
-
-    /// Gives the arena windows of at least these sizes. Returns false, and keeps the old sizes, if not
-    /// even one warp would fit.
-    fn shape(&mut self, needs: Window) -> Result<bool> {
-        let backlog = self.batch.queue.backlog();
-        let request = arena::Request {
-            needs,
-            jobs: match backlog.source_ended {
-                true => backlog.fresh + self.returned.len(),
-                false => usize::MAX,
-            },
-            generous_size: self
-                .batch
-                .settings
-                .gear
-                .map_or(Gear::DEFAULT_WINDOW, |gear| gear.window),
-            batch: (self.batch.settings.limits).batch(self.shared.address, self.batch.shared.size),
-        };
-        let fits = self
-            .arena
-            .shape(self.device, self.launcher, &self.bounds, request)?;
-        self.orders = Orders::default();
-        self.statistics.contexts = self.statistics.contexts.max(self.arena.contexts());
-        Ok(fits)
     }
 
     /// Starts a wave if the GPU will soon need one, and returns whether it did.
@@ -287,13 +209,13 @@ impl<'a> Calls<'a> {
         let mut room = room.min(HELD_BYTES_LIMIT.saturating_sub(held_bytes));
         let fits = |job: &mut GpuTask| arena.window.holds(job.needs) && job.take_room(&mut room);
         let mut jobs: Vec<_> = self.returned.extract_if(.., fits).take(most).collect();
-        if self.returned.len() + backlog.returned < WAITING_LIMIT {
+        if self.returned.len() + self.unsuited.len() + backlog.returned < WAITING_LIMIT {
             let mut tasks = self.batch.queue.take_for_gpu(most - jobs.len(), room);
             let too_large =
                 tasks.extract_if(.., |task| task.input.size > arena.budget.largest_input);
-            let too_large: Vec<_> = too_large.collect();
-            self.statistics.handovers += too_large.len() as u64;
-            self.batch.queue.give_to_cpu(too_large);
+            self.batch
+                .queue
+                .give_to_cpu(self.statistics.hand_over(too_large));
             let needs = self.bounds.smallest();
             jobs.extend(tasks.into_iter().map(|task| GpuTask { task, needs }));
         }

@@ -8,7 +8,7 @@ mod waves;
 use super::candidate::{Candidate, pci_address};
 use super::device::{Failure, GpuDevice};
 use crate::batch::Batch;
-use crate::bundle::{Engine, Platform, Target};
+use crate::bundle::{Code, Engine, Platform, Target};
 use crate::{Error, Processor, Scheduler};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cudarc::driver::{CudaContext, DriverError, result};
@@ -94,6 +94,11 @@ impl Gpu {
         )))
     }
 
+    /// Whether a display's watchdog limits its launches, so that it cannot run the engine `calls`.
+    pub fn drives_display(&self) -> bool {
+        self.has_watchdog
+    }
+
     /// The name that nvcc knows this kind of GPU by, such as `sm_90`.
     pub fn architecture(&self) -> String {
         format!("sm_{}{}", self.capability.0, self.capability.1)
@@ -114,7 +119,7 @@ impl Gpu {
         let code: Vec<_> = targets.iter().flat_map(for_target).collect();
         let engines: Vec<_> = code.iter().map(|code| code.engine).collect();
         let engine = self.choose_engine(&engines, batch)?;
-        let Some(code) = code.iter().find(|code| Some(code.engine) == engine) else {
+        let Some(first) = code.iter().find(|code| Some(code.engine) == engine) else {
             if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Cuda)) {
                 return Err(Error::Device(newer.to_string()));
             }
@@ -124,37 +129,37 @@ impl Gpu {
                 self.architecture()
             )));
         };
-        let (gpu, bundle, target, engine) = (
-            self.clone(),
-            bundle.clone(),
-            code.target.clone(),
-            code.engine,
-        );
+        let is_free = asked_engine(batch).is_none() && first.engine == Engine::Calls;
+        let segments = code
+            .iter()
+            .find(|code| is_free && code.engine == Engine::Segments);
+        Ok(Candidate {
+            fallback: segments.map(|code| Box::new(self.candidate(batch, code))),
+            ..self.candidate(batch, first)
+        })
+    }
+
+    fn candidate(&self, batch: &Batch, code: &Code) -> Candidate {
+        let (gpu, bundle) = (self.clone(), batch.bundle.clone());
+        let (target, engine) = (code.target.clone(), code.engine);
         let open = move || {
             let code = bundle.code_for(&target, engine).unwrap_or_default();
             Ok(Box::new(device::Cuda::open(&gpu, &target, engine, code)?) as Box<dyn GpuDevice>)
         };
-        Ok(Candidate {
-            processor: Processor::Cuda(ordinal),
+        Candidate {
+            processor: Processor::Cuda(self.ordinal),
             engine,
-            name: self.name,
-            address: Some(self.address),
+            name: self.name.clone(),
+            address: Some(self.address.clone()),
             open: Box::new(open),
-        })
+            fallback: None,
+        }
     }
 
     /// The engine that the settings ask for if it can run here, or else the first that can. A build
     /// lists the one that it expects to be the fastest first.
     fn choose_engine(&self, built: &[Engine], batch: &Batch) -> Result<Option<Engine>, Error> {
-        let (settings, ordinal) = (&batch.settings, self.ordinal);
-        let scheduler = settings
-            .gear
-            .map_or(settings.scheduler, |gear| gear.scheduler());
-        let asked = match scheduler {
-            Scheduler::Auto => None,
-            Scheduler::Calls => Some(Engine::Calls),
-            _ => Some(Engine::Segments),
-        };
+        let (asked, ordinal) = (asked_engine(batch), self.ordinal);
         let usable = || {
             built
                 .iter()
@@ -177,6 +182,7 @@ impl Gpu {
                 } else {
                     "the program was built without it"
                 };
+                let scheduler = asked_scheduler(batch);
                 batch.dashboard.notify(format!(
                     "cuda:{ordinal} uses another engine than `{scheduler}`, since {why}"
                 ));
@@ -184,6 +190,19 @@ impl Gpu {
             _ => {}
         }
         Ok(chosen)
+    }
+}
+
+fn asked_scheduler(batch: &Batch) -> Scheduler {
+    let settings = &batch.settings;
+    (settings.gear).map_or(settings.scheduler, |gear| gear.scheduler())
+}
+
+fn asked_engine(batch: &Batch) -> Option<Engine> {
+    match asked_scheduler(batch) {
+        Scheduler::Auto => None,
+        Scheduler::Calls => Some(Engine::Calls),
+        _ => Some(Engine::Segments),
     }
 }
 

@@ -19,7 +19,7 @@ use super::stragglers::Stragglers;
 use super::window::{Bounds, GpuTask, Window};
 use crate::batch::{Batch, Event};
 use crate::governor::{Gear, Sample};
-use crate::job::{Task, read_prefix};
+use crate::job::read_prefix;
 use crate::{DeviceStatistics, Scheduler, abi};
 use budget::Budget;
 pub(super) use buffers::Buffers;
@@ -154,9 +154,13 @@ impl<'a> Engine<'a> {
         })
     }
 
-    /// Works until the batch is over.
-    pub(super) fn run(&mut self) -> Result<()> {
+    /// Works until the batch is over, starting with the jobs that another engine has left.
+    pub(super) fn run(&mut self, left_over: Vec<GpuTask>) -> Result<()> {
         let opened = Instant::now();
+        if !left_over.is_empty() {
+            self.outgrown = left_over;
+            self.restart_main()?;
+        }
         while !self.batch.queue.is_closed() {
             // Give the source a moment, so that a small batch gets no more contexts than it needs.
             let backlog = self.batch.queue.backlog();
@@ -198,7 +202,7 @@ impl<'a> Engine<'a> {
     }
 
     /// The GPU's statistics, the jobs that it did not finish, and the allocations for the next batch.
-    pub(super) fn stop(mut self) -> (DeviceStatistics, Vec<Task>, Buffers) {
+    pub(super) fn stop(mut self) -> (DeviceStatistics, Vec<GpuTask>, Buffers) {
         for pending in &self.in_flight {
             // The buffers must outlive the launch. A failure has been seen already.
             let _ = pending.launch.wait();
@@ -212,7 +216,7 @@ impl<'a> Engine<'a> {
             .iter_mut()
             .flat_map(Arena::release_all)
             .chain(self.outgrown);
-        let unfinished = jobs.map(|job| job.task).collect();
+        let unfinished = jobs.collect();
         let mut arenas = self.arenas.map(Arena::into_memory);
         // Few batches need large windows, so their memory goes back to the driver.
         arenas[LARGE].slab = None;

@@ -155,9 +155,9 @@ impl Engine<'_> {
             self.last_pulse = (backlog.permits <= Some(tasks.len() as u64)).then(Instant::now);
         }
         let too_large = tasks.extract_if(.., |task| task.input.size > self.budget.largest_input);
-        let too_large: Vec<_> = too_large.collect();
-        self.statistics.handovers += too_large.len() as u64;
-        self.batch.queue.give_to_cpu(too_large);
+        self.batch
+            .queue
+            .give_to_cpu(self.statistics.hand_over(too_large));
         let needs = self.bounds.smallest();
         let fresh = tasks.into_iter().map(|task| GpuTask { task, needs });
         let queued = main.queued;
@@ -171,10 +171,10 @@ impl Engine<'_> {
         if self.batch.settings.handover
             && self.outgrown.len() + self.batch.queue.backlog().returned <= few
         {
-            self.statistics.handovers += self.outgrown.len() as u64;
+            let tasks = self.outgrown.drain(..).map(|job| job.task);
             self.batch
                 .queue
-                .give_to_cpu(self.outgrown.drain(..).map(|job| job.task));
+                .give_to_cpu(self.statistics.hand_over(tasks));
         }
         if self.arenas[LARGE].held > 0
             || self.in_flight.iter().any(|pending| pending.arena == LARGE)
@@ -213,10 +213,10 @@ impl Engine<'_> {
         if fits {
             return self.arenas[LARGE].enqueue(self.device, self.parallel, jobs);
         }
-        self.statistics.handovers += jobs.len() as u64;
+        let tasks = jobs.into_iter().map(|job| job.task);
         self.batch
             .queue
-            .give_to_cpu(jobs.into_iter().map(|job| job.task));
+            .give_to_cpu(self.statistics.hand_over(tasks));
         Ok(())
     }
 
@@ -242,8 +242,7 @@ impl Engine<'_> {
             self.outgrown.push(GpuTask { task, needs });
             return None;
         }
-        self.statistics.count_handback(report);
-        Some(task)
+        Some(self.statistics.hand_back(task, report))
     }
 }
 

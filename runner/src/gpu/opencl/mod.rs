@@ -124,6 +124,7 @@ impl OpenclDevice {
             name,
             address,
             open: Box::new(open),
+            fallback: None,
         })
     }
 

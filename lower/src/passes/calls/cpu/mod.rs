@@ -1,0 +1,3 @@
+//! The passes that only the CPU's code needs.
+
+pub(crate) mod guards;

@@ -1,0 +1,113 @@
+//! Runs an open GPU's share of a batch, with the engine whose code it has loaded.
+
+use super::calls::{self, Calls};
+use super::device::{GpuDevice, Result};
+use super::engine::{self, Engine};
+use super::parallel::Parallel;
+use super::window::GpuTask;
+use crate::batch::Batch;
+use crate::cpu::Workers;
+use crate::threads::lock;
+use crate::{DeviceStatistics, bundle};
+use rayon::prelude::*;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+/// A smaller batch starts again in larger windows sooner than the CPU could tell their size.
+const LEAST_SAMPLED_BATCH: usize = 2048;
+const SAMPLING_TIME: Duration = Duration::from_millis(20);
+
+/// A GPU, if it is open. The slot is locked while the GPU is being opened, and while it works.
+pub(super) type Slot = Arc<Mutex<Option<OpenGpu>>>;
+
+pub(super) struct OpenGpu {
+    pub engine: bundle::Engine,
+    /// Whether it got this engine because a batch did not suit the first.
+    pub is_fallback: bool,
+    /// What the last batch allocated, for one engine or the other. It must be dropped before the device.
+    buffers: Option<engine::Buffers>,
+    arena: Option<calls::Arena>,
+    device: Box<dyn GpuDevice>,
+}
+
+/// What passes from one engine to the next.
+pub(super) struct Share {
+    pub statistics: DeviceStatistics,
+    pub unfinished: Vec<GpuTask>,
+}
+
+impl OpenGpu {
+    pub(super) fn new(
+        device: Box<dyn GpuDevice>,
+        engine: bundle::Engine,
+        is_fallback: bool,
+    ) -> Self {
+        Self {
+            engine,
+            is_fallback,
+            buffers: None,
+            arena: None,
+            device,
+        }
+    }
+}
+
+impl Drop for OpenGpu {
+    fn drop(&mut self) {
+        // Its buffers can only be freed by a thread that is bound to it.
+        let _ = self.device.bind_to_thread();
+    }
+}
+
+impl Share {
+    /// Works until the batch is over. If the program `has_segments`, plain calls may stop before that.
+    pub(super) fn run(
+        &mut self,
+        batch: &Batch,
+        slot: &Slot,
+        parallel: &Parallel,
+        has_segments: bool,
+    ) -> Result<()> {
+        // The GPU only goes back into its slot if all goes well. Otherwise it is opened anew.
+        let mut slot = lock(slot);
+        let mut open = slot.take().expect("only this thread empties the slot");
+        let device = &*open.device;
+        device.bind_to_thread()?;
+        self.statistics.lanes = device.lanes();
+        let statistics = self.statistics.clone();
+        let ended = if let Some(waves) = device.waves() {
+            let earlier = open.arena.take();
+            let mut calls = Calls::new(
+                batch,
+                statistics,
+                (device, waves),
+                parallel,
+                earlier,
+                has_segments,
+            )?;
+            let (ended, (statistics, unfinished, arena)) = (calls.run(), calls.stop());
+            (self.statistics, self.unfinished, open.arena) = (statistics, unfinished, Some(arena));
+            ended
+        } else {
+            let mut engine = Engine::new(batch, statistics, device, parallel, open.buffers.take())?;
+            let ended = engine.run(std::mem::take(&mut self.unfinished));
+            let (statistics, unfinished, buffers) = engine.stop();
+            (self.statistics, self.unfinished, open.buffers) =
+                (statistics, unfinished, Some(buffers));
+            ended
+        };
+        ended.map(|()| *slot = Some(open))
+    }
+}
+
+/// Has each core run a copy of one job for a moment, so that the first windows are large enough.
+pub(super) fn sample_memory(batch: &Batch, workers: &Workers, parallel: &Parallel) {
+    if batch.queue.backlog().fresh >= LEAST_SAMPLED_BATCH {
+        let (tasks, deadline) = (
+            batch.queue.sample(batch.workers),
+            Instant::now() + SAMPLING_TIME,
+        );
+        let sample = |task| workers.sample(batch, task, deadline);
+        parallel.run(|| tasks.into_par_iter().for_each(sample));
+    }
+}
