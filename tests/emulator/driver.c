@@ -6,6 +6,7 @@
  *     EMULATED_DRIVER  the newest CUDA release that it supports, as in 12020 [default: 13000]
  *     EMULATED_MEMORY  the megabytes of device memory [default: 1024]
  *     EMULATED_WATCHDOG  1 if it drives a display [default: 0]
+ *     EMULATED_THREADS  how many threads the driver keeps stacks for [default: 512]
  *     EMULATED_SHARED  the kilobytes of shared memory for a block [default: 128] */
 #define _GNU_SOURCE
 #include "warps.h"
@@ -122,7 +123,7 @@ int cuDeviceGetName(char *name, int size) {
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
     *value = attribute == MAJOR              ? capability(device) / 10
              : attribute == WATCHDOG         ? (int)setting("EMULATED_WATCHDOG", 0)
-             : attribute == THREADS          ? 512
+             : attribute == THREADS          ? (int)setting("EMULATED_THREADS", 512)
              : attribute == MINOR            ? capability(device) % 10
              : attribute == SHARED_PER_BLOCK ? (int)shared_size()
                                              : attribute == MULTIPROCESSORS;

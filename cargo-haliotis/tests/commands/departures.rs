@@ -53,7 +53,7 @@ fn segments_take_over_the_jobs_that_print_a_computed_nan() {
 fn segments_take_over_if_the_stacks_of_plain_calls_do_not_fit() {
     run(
         &model(),
-        "EMULATED_MEMORY=64",
+        "EMULATED_THREADS=200000",
         "--count 300 --no-handover",
         "plain",
     )
