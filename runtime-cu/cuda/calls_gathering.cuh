@@ -11,15 +11,10 @@
 
 /* In cycles. A shorter iteration has run too little code, and a longer one has run the same code
  * many times. */
-#ifndef HAL_SHORTEST_GATHERED
 #define HAL_SHORTEST_GATHERED 8192
-#endif
-#ifndef HAL_LONGEST_GATHERED
 #define HAL_LONGEST_GATHERED (1 << 24)
-#endif
-#ifndef HAL_WAITING_SHARE
+/* A warp waits for at most this fraction of its last iteration. */
 #define HAL_WAITING_SHARE 4
-#endif
 
 /* The times to start at, for each multiprocessor and loop. Several may share one. */
 #define HAL_GATHERING_ROWS 256
@@ -35,14 +30,6 @@ HAL_INLINE hal_u32 hal_wait_for_warps(hal_u32 last, hal_u32 loop) {
         return now;
     hal_u64 place = (hal_u64)&hal_start_times[hal_multiprocessor() % HAL_GATHERING_ROWS]
                                              [loop % HAL_GATHERING_COLUMNS];
-#ifdef X_GAP
-    hal_u32 gap = took / X_GAP, limit = now + took / HAL_WAITING_SHARE;
-    hal_write_at<4, 0>(place, now + gap);
-    do
-        now = hal_cycles();
-    while ((hal_u32)hal_read_at<4, 0>(place) - now <= 2 * gap && (hal_i32)(limit - now) > 0);
-    return now;
-#endif
     hal_u32 start = hal_read_at<4, 0>(place), patience = took / HAL_WAITING_SHARE;
     if (start - now + patience / 4 > 2 * patience)
         hal_write_at<4, 0>(place, start = now + patience);
@@ -51,10 +38,6 @@ HAL_INLINE hal_u32 hal_wait_for_warps(hal_u32 last, hal_u32 loop) {
     return now;
 }
 
-#ifdef X_NOGATHER
-#define hal_gather(started, loop)
-#else
 #define hal_gather(started, loop) started = hal_wait_for_warps(started, loop)
-#endif
 
 #endif
