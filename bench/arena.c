@@ -43,10 +43,14 @@ void *arena_calloc(size_t count, size_t size) {
     return block ? memset(block, 0, count * size) : NULL;
 }
 
+size_t arena_usable_size(void *block) {
+    return block ? ((size_t *)block)[-1] - 8 : 0;
+}
+
 void *arena_realloc(void *block, size_t wanted) {
     if (!block)
         return arena_malloc(wanted);
-    size_t room = ((size_t *)block)[-1] - 8;
+    size_t room = arena_usable_size(block);
     if (wanted <= room)
         return block;
     void *moved = arena_malloc(wanted);

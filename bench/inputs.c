@@ -6,6 +6,8 @@
 #include "words.h"
 
 #include "documents.h"
+#include "large/markdown.h"
+#include "large/pieces.h"
 #include "real/parameters.h"
 
 /* Writes two to six pieces, each between two strings. */
@@ -64,6 +66,23 @@ static void lua_mixed(struct line *line, long job) {
     mix(line, lua_pieces, COUNT(lua_pieces), " do ", " end");
 }
 
+static void javascript(struct line *line, long job) {
+    put_formatted(line, "const out = ['script %ld'];", job);
+    mix(line, javascript_pieces, COUNT(javascript_pieces), " { ", " }");
+    put(line, " out.join('\\n');");
+}
+
+static void sql(struct line *line, long job) {
+    put(line, "CREATE TABLE t(id INTEGER PRIMARY KEY, name TEXT, score INTEGER);");
+    put_formatted(line, " INSERT INTO t(name, score) VALUES ('job', %ld)", job);
+    for (int left = 4 + below(line, 20); left > 0; left--) {
+        const char *name = any_word(line);
+        put_formatted(line, ", ('%s', %u)", name, below(line, 1000));
+    }
+    put(line, "; SELECT score FROM t WHERE id = 1;");
+    mix(line, sql_pieces, COUNT(sql_pieces), " ", "");
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -75,6 +94,10 @@ int main(int argc, char **argv) {
                      {"expat", xml},
                      {"lua-sweep", lua_sweep},
                      {"lua-mixed", lua_mixed},
+                     {"cmark", markdown},
+                     {"cjson", json},
+                     {"quickjs", javascript},
+                     {"sqlite", sql},
                      {"nrlmsise", nrlmsise},
                      {"gsl", gsl},
                      {"rebound", rebound},

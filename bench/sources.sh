@@ -6,6 +6,7 @@
 # shellcheck disable=SC2034
 find_sources() {
     local from bench=$PWD/bench examples=$PWD/examples
+    local large=("$bench/large/$1.c" "-I$PWD/tests/programs")
     case $1 in
     nbody | abalone | json) sources=("$examples/$1"/*.c) ;;
     gillespie | photon) sources=("$bench/real/$1.c") ;;
@@ -58,6 +59,29 @@ find_sources() {
         sources=("$from"/src/{asm,cdb,clparse,disasm,eval,global,pmars,pos,sim,str_eng,token}.c
             -DEXT94 -DPERMUTATE -DSERVER -Dround=current_round)
         cp "$from"/warriors/{aeka,rave}.red "$2"
+        ;;
+    cmark)
+        from=$(scripts/debian-source.sh cmark 0.30.2)/src
+        # CMake would make these headers.
+        mkdir -p "$from-include"
+        sed 's/#cmakedefine/#define/' "$from/config.h.in" >"$from-include/config.h"
+        sed 's/@PROJECT_VERSION_MINOR@/30/g; s/@[A-Z_]*@/0/g' "$from/cmark_version.h.in" >"$from-include/cmark_version.h"
+        echo '#define CMARK_EXPORT' >"$from-include/cmark_export.h"
+        sources=("${large[@]}" "$from"/{blocks,buffer,cmark,cmark_ctype,html,inlines,iterator,node,references,scanners,utf8}.c
+            "$from"/houdini_*.c "-I$from" "-I$from-include" -DNDEBUG)
+        ;;
+    cjson)
+        from=$(scripts/debian-source.sh cjson 1.7.15)
+        sources=("${large[@]}" "$from/cJSON.c" "-I$from")
+        ;;
+    quickjs)
+        from=$(scripts/crate-source.sh libquickjs-sys 0.10.0)/embed/quickjs
+        sources=("${large[@]}" "$from"/{cutils,libbf,libregexp,libunicode,quickjs}.c "-I$from"
+            -D_GNU_SOURCE -DCONFIG_BIGNUM '-DCONFIG_VERSION="crate"' -fwrapv)
+        ;;
+    sqlite)
+        from=$(scripts/crate-source.sh libsqlite3-sys 0.41.0)/sqlite3
+        sources=("${large[@]}" "$from/sqlite3.c" "-I$from" -DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION)
         ;;
     *) echo "error: there is no benchmark program $1; bench/build lists them" >&2 && exit 2 ;;
     esac

@@ -2,13 +2,14 @@
 # What the scripts know of each workload. They source this in the folder that bench/build made.
 # A workload's program is its name up to the first hyphen.
 
-# Prints the workloads of a list, in which `real` and `small` stand for eight each.
+# Prints the workloads of a list, in which `real`, `small` and `large` stand for groups.
 list_workloads() {
     local name
     for name; do
         case $name in
         real) printf '%s\n' nrlmsise gsl rebound epanet picosat pmars gillespie photon ;;
         small) printf '%s\n' nbody inflate abalone-sweep abalone-mixed json expat lua-sweep lua-mixed ;;
+        large) printf '%s\n' cmark cjson quickjs sqlite ;;
         *) echo "$name" ;;
         esac
     done

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Adds every engine's code for this host's GPU to the kit's bundles, with its nvcc and all its cores.
+# Adds the engines' code for this host's GPU to the kit's bundles, with its nvcc and all its cores.
 #
 #     compile [PATTERN]   an extended regular expression that SUITE/NAME, bench/NAME or
 #                         batches/NAME must match
 #
-#     ARCH  the GPU to build for [default: the local one]
+#     ARCH     the GPU to build for [default: the local one]
+#     ENGINES  as for `--engine` [default: pool,calls]
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -26,5 +27,5 @@ if ((${#bundles[@]} == 0)); then
     exit 1
 fi
 
-./cargo-haliotis retarget --quiet --engine lockstep --engine calls ${ARCH:+--arch "$ARCH"} "${bundles[@]}"
+./cargo-haliotis retarget --quiet --engine "${ENGINES:-pool,calls}" ${ARCH:+--arch "$ARCH"} "${bundles[@]}"
 echo "compiled ${#bundles[@]} bundles on $(nproc) cores in $SECONDS s"

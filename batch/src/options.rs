@@ -141,7 +141,7 @@ pub(crate) struct Options {
     /// Run jobs on at most N cores [default: all that the affinity mask, the cgroup and Slurm allow]
     #[arg(short = 'j', long, alias = "jobs", value_name = "N", value_parser = cores, help_heading = "Devices")]
     pub cores: Option<NonZero<usize>>,
-    /// How a GPU fills its warps: auto, calls, lockstep, pool or single
+    /// How a GPU fills its warps: auto, calls, interpreter, lockstep or pool
     #[arg(long = "engine", visible_alias = "scheduler", value_name = "ENGINE", default_value = "auto", value_parser = scheduler, help_heading = "Devices")]
     pub scheduler: Scheduler,
     /// Keep sound jobs on the named device, however slow they are there
@@ -387,7 +387,7 @@ fn scheduler(text: &str) -> Result<Scheduler, String> {
     let mut known = Scheduler::ALL.iter().copied();
     known
         .find(|scheduler| scheduler.to_string() == text)
-        .ok_or_else(|| "the engines are auto, calls, lockstep, pool and single".to_owned())
+        .ok_or_else(|| "the engines are auto, calls, interpreter, lockstep and pool".to_owned())
 }
 
 fn device(text: &str) -> Result<Device, String> {

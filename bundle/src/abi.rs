@@ -195,16 +195,6 @@ pub struct hal_launch {
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
-pub struct hal_move {
-    pub from: hal_u64,
-    pub to: hal_u64,
-    pub window_size: hal_u64,
-    pub from_interleaving: hal_u32,
-    pub to_interleaving: hal_u32,
-    pub blocks_per_warp: hal_u64,
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_calls_launch {
     pub cache_policy: hal_u64,
     pub batch: hal_batch,
@@ -247,4 +237,18 @@ pub struct hal_wave {
     pub reserved: hal_u32,
     pub committed: hal_u32,
     pub job_count: hal_u64,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_interpreted {
+    pub read_only_size: hal_i32,
+    pub image_size: hal_i32,
+    pub static_size: hal_i32,
+    pub shared_data_size: hal_u32,
+    pub maps_files: hal_u32,
+    pub entry_point: hal_u32,
+    pub tables: hal_u32,
+    pub steps: hal_u32,
+    pub step_mask: hal_u32,
+    pub padding: [hal_u32; 7usize],
 }

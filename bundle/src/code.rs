@@ -14,7 +14,9 @@ const INTERFACES: &[(Platform, Engine, u32)] = &[
     (Platform::Cpu, Engine::Calls, 2),
     (Platform::Cuda, Engine::Segments, 1),
     (Platform::Cuda, Engine::Calls, 1),
+    (Platform::Cuda, Engine::Interpreter, 1),
     (Platform::Opencl, Engine::Segments, 1),
+    (Platform::Opencl, Engine::Interpreter, 1),
 ];
 
 /// The program, compiled for one target and one engine.
@@ -49,10 +51,12 @@ pub enum Platform {
 /// A form of the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engine {
-    /// Resumable segments. On CUDA, one module holds the schedulers lockstep, pool and single.
+    /// Resumable segments. On CUDA, one module holds lockstep, and the pool if it was built.
     Segments,
     /// Plain calls. On the CPU it runs on a native stack that the runner maps.
     Calls,
+    /// Bytecode, with a kernel that is the same for every program: see [`crate::Interpreted`].
+    Interpreter,
 }
 
 impl Code {
@@ -98,15 +102,17 @@ impl Engine {
         match self {
             Self::Segments => "segments",
             Self::Calls => "calls",
+            Self::Interpreter => "interpreter",
         }
     }
 
     /// The registers of a CUDA thread, which decide how many jobs share a multiprocessor: 768 as
-    /// segments, and 512 as plain calls. More jobs would gain less than their spills cost.
+    /// segments, 512 as plain calls and 1,024 interpreted. More jobs would gain less than their spills cost.
     pub fn registers(self) -> usize {
         match self {
             Self::Segments => 80,
             Self::Calls => 128,
+            Self::Interpreter => 64,
         }
     }
 }

@@ -178,11 +178,11 @@ impl Label {
     }
 }
 
-fn encode(value: impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(value: impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(&value).expect("every field has an encoding")
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
     let (value, rest) = postcard::take_from_bytes(bytes).ok()?;
     rest.is_empty().then_some(value)
 }

@@ -8,6 +8,7 @@
 #[allow(non_camel_case_types, clippy::undocumented_unsafe_blocks)]
 #[rustfmt::skip]
 pub mod abi;
+mod bytecode;
 mod code;
 mod format_1;
 mod format_2;
@@ -18,6 +19,7 @@ mod tests;
 
 use serde::{Deserialize, Serialize};
 
+pub use bytecode::Interpreted;
 pub use code::{Code, Engine, Platform, Target};
 pub use format_2::Unknown;
 pub use identity::Identity;
@@ -123,12 +125,24 @@ impl Bundle {
             2 => format_2::read(payload),
             _ => None,
         };
-        bundle.filter(Self::has_sound_sizes).ok_or(Error::Damaged)
+        bundle
+            .filter(Self::has_sound_sizes)
+            .filter(Self::has_sound_bytecode)
+            .ok_or(Error::Damaged)
     }
 
     /// A runner lays out a job's memory by these sizes.
     fn has_sound_sizes(&self) -> bool {
         (self.read_only_size as usize..=self.static_size as usize).contains(&self.image.len())
+            && self.shared_size <= self.read_only_size
+    }
+
+    fn has_sound_bytecode(&self) -> bool {
+        let mut interpreted = self
+            .code
+            .iter()
+            .filter(|code| code.engine == Engine::Interpreter);
+        interpreted.all(|code| Interpreted::from_bytes(&code.bytes, self).is_some())
     }
 }
 

@@ -24,6 +24,7 @@ fn the_mirror_matches_the_headers() {
     let folder = env!("CARGO_MANIFEST_DIR");
     let bindings = bindgen::builder()
         .header(format!("{folder}/include/haliotis/calls.h"))
+        .header(format!("{folder}/include/haliotis/interpreter.h"))
         .raw_line("// Generated from `include/haliotis` by `tests/abi.rs`.")
         .disable_header_comment()
         .generate_comments(false)
@@ -52,6 +53,6 @@ fn the_interfaces_are_those_of_stored_bundles() {
     let released: String = lines.filter(|line| !line.contains("HAL_CALLS_")).collect();
     let (released, _) = released.split_once("pub struct hal_calls_launch").unwrap();
     let (released, _) = released.rsplit_once("#[repr(C)]").unwrap();
-    assert_eq!(crc32fast::hash(released.as_bytes()), 0x9808_8ed0);
-    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x5945_6011);
+    assert_eq!(crc32fast::hash(released.as_bytes()), 0x8ec6_0d9d);
+    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x5ccd_2eca);
 }

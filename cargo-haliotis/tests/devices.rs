@@ -22,23 +22,26 @@ const BATCHES: &[&[&str]] = &[
     &["vm", "300"],
     &["rust", "300"],
 ];
-/// A CPU's OpenCL driver takes minutes to compile this one.
+/// A CPU's OpenCL driver takes minutes to compile this one, so it is only interpreted.
 const TOO_LARGE_FOR_OPENCL: &str = "lua";
 const EMULATED_SUITES: &[&str] = &["lowering"];
-const SCHEDULERS: &[&str] = &["calls", "lockstep", "pool", "single"];
+const SCHEDULERS: &[&str] = &["calls", "lockstep", "pool", "interpreter"];
 /// The build options that give a GPU the code for all of them, with segments as its own choice.
-const EVERY_ENGINE: &[&str] = &["--engine", "lockstep", "--engine", "calls"];
+const EVERY_ENGINE: &[&str] = &["--engine", "pool,calls"];
 const GEARS: &[&str] = &[
     "auto",
     "calls",
     "lockstep,contexts=50%,lanes=16,window=96K",
     "pool",
-    "single",
+    "interpreter,contexts=50%,window=96K",
 ];
 const EMULATED_BATCHES: &[(&[&str], &[&str])] = &[
     (&["hostile", "1500", "--memory", "4M"], SCHEDULERS),
     (&["generated", "1000"], GEARS),
-    (&["migrant", "33", "60000"], &["calls", "lockstep"]),
+    (
+        &["migrant", "33", "60000"],
+        &["calls", "lockstep", "interpreter"],
+    ),
 ];
 
 fn main() -> ExitCode {
@@ -54,8 +57,9 @@ fn main() -> ExitCode {
         for &device in &devices {
             let name = format!("{device}::batches/{}", batch[0]);
             let schedulers = match device {
-                "cuda" => &["auto", "calls", "lockstep", "pool", "single"][..],
-                "opencl" if batch[0] == TOO_LARGE_FOR_OPENCL => continue,
+                "cuda" => &["auto", "calls", "lockstep", "pool", "interpreter"][..],
+                "opencl" if batch[0] == TOO_LARGE_FOR_OPENCL => &["interpreter"],
+                "opencl" => &["auto", "interpreter"],
                 _ => &["auto"],
             };
             trials.push(Trial::test(name, move || {
@@ -135,7 +139,8 @@ fn check(folder: &Path, device: &str, wrapper: &Path) -> Result<(), Failed> {
     build.arg(TOOL).arg(&bundle).arg(folder);
     succeed(build.args(target(device)))?;
     let schedulers: &[&str] = match device {
-        "cuda" => &["auto", "calls"],
+        "cuda" => &["auto", "calls", "interpreter"],
+        "opencl" => &["lockstep", "interpreter"],
         _ => &["auto"],
     };
     schedulers.iter().try_for_each(|scheduler| {

@@ -191,15 +191,4 @@ struct hal_launch {
     hal_i32 data_size;
 };
 
-/* The parameters of the kernel `hal_rearrange`, in the constant `hal_move`. It copies the windows
- * of whole warps to another place, and into another scheduler's layout. */
-struct hal_move {
-    hal_u64 from;
-    hal_u64 to;
-    hal_u64 window_size;
-    hal_u32 from_interleaving;
-    hal_u32 to_interleaving;
-    hal_u64 blocks_per_warp; /* Each of 128 threads. */
-};
-
 #endif

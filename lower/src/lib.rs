@@ -6,7 +6,8 @@
 //! 2. `translate` builds the intermediate representation, which `ir` defines.
 //! 3. `passes::shared` fixes everything that can affect a job's result, for every engine.
 //! 4. An engine's own passes give the program the form in which that engine runs it.
-//!    `passes::calls` keeps its plain calls, and `passes::segments` cuts it into segments that a scheduler can suspend and resume.
+//!    `passes::calls` keeps its plain calls, `passes::segments` cuts it into segments that a scheduler
+//!    can suspend and resume, and `passes::interpreter` compiles it into bytecode.
 //! 5. `emit` prints that form, and decides nothing.
 //!
 //! `analysis` holds what several passes need to know, such as loops and liveness.
@@ -21,6 +22,7 @@ mod wasm;
 
 use ir::print::FunctionText;
 use passes::calls::CallProgram;
+use passes::interpreter::{StepProgram, code::MOST_STEPS};
 use passes::segments::SegmentProgram;
 use passes::shared::SharedProgram;
 
@@ -30,6 +32,8 @@ pub struct Options<'a> {
     /// Distrust every alignment hint, so that a GPU handles misaligned accesses itself.
     pub careful: bool,
     pub profile: Profile<'a>,
+    /// Whether to make the interpreter's bytecode too.
+    pub bytecode: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,6 +64,8 @@ pub struct Lowered {
     pub calls: Source,
     /// The program as resumable segments, for CUDA and OpenCL.
     pub segments: Source,
+    /// The program for the interpreter, if it was asked for and has no more steps than that can number.
+    pub bytecode: Option<Bytecode>,
     /// Whether a GPU is likely to run `calls` faster than `segments`.
     pub suits_calls: bool,
     /// The initial memory.
@@ -79,6 +85,14 @@ pub struct Source {
     pub header: String,
     /// Translation units, which compile separately.
     pub units: Vec<String>,
+}
+
+/// A program as the interpreter's steps, with the tables that they load from.
+#[derive(Debug)]
+pub struct Bytecode {
+    pub constants: Vec<u64>,
+    pub targets: Vec<u32>,
+    pub steps: Vec<[u32; 4]>,
 }
 
 /// The memory above the top of the stack, as a job finds it.
@@ -145,7 +159,12 @@ pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
     let cpu = CallProgram::for_cpu(&shared, &frame_costs);
     let calls = CallProgram::for_gpu(&shared, &frame_costs);
     let segments = SegmentProgram::new(shared.clone());
+    let steps = options
+        .bytecode
+        .then(|| StepProgram::new(&shared, &frame_costs));
+    let steps = steps.filter(|program| program.steps.len() <= MOST_STEPS);
     Ok(Lowered {
+        bytecode: steps.as_ref().map(emit::interpreter::encode),
         cpu: source(emit::calls::print(&cpu)),
         calls: source(emit::calls::print(&calls)),
         segments: source(emit::segments::print(&segments)),
@@ -155,6 +174,21 @@ pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
         image: shared.image,
         sites: shared.sites,
     })
+}
+
+/// The source that the interpreter's kernel needs, which is the same for every program.
+pub fn interpreter_source() -> Source {
+    Source {
+        header: emit::interpreter::header(),
+        units: Vec::new(),
+    }
+}
+
+/// A module's bytecode, as text for people to read. Its format may change.
+pub fn print_bytecode(bytes: &[u8], options: Options) -> Result<String, Error> {
+    let shared = SharedProgram::new(bytes, options)?;
+    let program = StepProgram::new(&shared, &passes::frame_costs(&shared));
+    Ok(emit::interpreter::list(&program, &shared.ir))
 }
 
 /// The intermediate representation of a module at some stage, as text for people to read. Its

@@ -176,3 +176,31 @@ fn what_cannot_run_is_named() {
         Err(Error::Invalid(_))
     ));
 }
+
+fn bytecode(functions: &str) -> String {
+    haliotis_lower::print_bytecode(&module(functions), Options::default()).unwrap()
+}
+
+#[test]
+fn a_loop_that_copies_takes_a_step_for_each_access() {
+    assert_snapshot!(bytecode(
+        "(func $start (param $from i64) (param $to i64) (param $end i64)
+            (loop $again
+                (i32.store8 (local.get $to) (i32.and (i32.load8_u (local.get $from)) (i32.const 255)))
+                (local.set $from (i64.add (local.get $from) (i64.const 1)))
+                (local.set $to (i64.add (local.get $to) (i64.const 1)))
+                (br_if $again (i64.ne (local.get $from) (local.get $end)))))"
+    ));
+}
+
+#[test]
+fn the_address_of_a_frame_is_not_saved_across_a_call() {
+    assert_snapshot!(bytecode(
+        "(func $start (param $p i64) (local $frame i64)
+            (global.set $stack (local.tee $frame (i64.sub (global.get $stack) (i64.const 32))))
+            (if (i64.ne (local.get $p) (i64.const 0))
+                (then (call $start (i64.add (local.get $frame) (i64.const 8)))))
+            (i64.store (local.get $p) (i64.load offset=8 (local.get $frame)))
+            (global.set $stack (i64.add (local.get $frame) (i64.const 32))))"
+    ));
+}

@@ -19,7 +19,9 @@ static_assert(__builtin_offsetof(struct hal_launch, cache_policy) == 0,
 
 /* The caller keeps next to nothing across a call, so a unit need not save the registers it uses.
  * nvcc 12.9 accepts the pragma, but its ptxas then rejects the code. */
-#if __CUDA_ARCH__ >= 800 && __CUDACC_VER_MAJOR__ >= 13
+#ifdef HAL_INTERPRETER
+#define HAL_CALLED HAL_INLINE
+#elif __CUDA_ARCH__ >= 800 && __CUDACC_VER_MAJOR__ >= 13
 #define HAL_CALLED _Pragma("nv_abi preserve_n_data(1)") __device__ __noinline__
 #else
 #define HAL_CALLED __device__ __noinline__
@@ -31,8 +33,6 @@ static_assert(__builtin_offsetof(struct hal_launch, cache_policy) == 0,
 
 extern "C" {
 extern __constant__ struct hal_launch hal_launch;
-extern __constant__ struct hal_program hal_program;
-extern __device__ const hal_u32 hal_function_points[];
 /* The scheduler's part for the whole block, and then its part for each context. */
 extern __shared__ hal_u64 hal_shared[];
 }
@@ -44,16 +44,38 @@ struct hal_anchor {
 
 #define hal_launch_of(s) (&hal_launch)
 #define hal_block_of(s) blockIdx.x
+#define hal_global(type, address) ((type *)__cvta_global_to_generic(address))
+#define hal_input_of(s, job) (job)->input
+
+#ifdef HAL_INTERPRETER
+
+/* A warp's registers lie together, with a column for each lane. */
+typedef hal_u32 hal_registers;
+#define hal_registers_of(s)                                                                        \
+    hal_opaque(__cvta_generic_to_shared(                                                           \
+        hal_shared + (threadIdx.x - hal_lane()) * HAL_MACHINE_REGISTERS + hal_lane()))
+#define hal_register_at(registers, offset)                                                         \
+    (*(hal_u64 *)__cvta_shared_to_generic((registers) + (offset)))
+#define hal_anchor_at(s, place)
+#define hal_interleaving() 1
+
+#else
+
+extern "C" {
+extern __constant__ struct hal_program hal_program;
+extern __device__ const hal_u32 hal_function_points[];
+}
+
 #define hal_record_of(s) ((hal_record *)__cvta_shared_to_generic((s)->anchor.record))
 #define hal_anchor_at(s, place) (s)->anchor.record = __cvta_generic_to_shared(hal_record_at(place))
 #define hal_interleaving() hal_launch.shape.interleaving
-#define hal_global(type, address) ((type *)__cvta_global_to_generic(address))
-#define hal_input_of(s, job) (job)->input
 
 HAL_INLINE hal_record *hal_record_at(hal_u32 place) {
     hal_u32 offset = hal_launch.shape.block_bytes + place * hal_launch.shape.context_bytes;
     return reinterpret_cast<hal_record *>(reinterpret_cast<char *>(hal_shared) + offset);
 }
+
+#endif
 
 #define hal_read(size, offset, cell) hal_read_as<size, (offset)>(cell, hal_interleaving())
 #define hal_write(size, offset, cell, value)                                                       \

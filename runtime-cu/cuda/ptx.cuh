@@ -20,7 +20,7 @@ HAL_INLINE hal_u64 hal_advance(hal_u64 base, hal_i32 count, hal_i32 size) {
 /* From sm_80 on, each access names a cache policy in a uniform register. In divergent code ptxas
  * fetches its own default anew for every access, which is a fifth of all instructions. One that
  * comes from the start of `hal_launch` is fetched once for a run of accesses. */
-#if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ >= 800 && !defined HAL_INTERPRETER
 #define HAL_ACCESS(verb, operands)                                                                 \
     "{ .reg .u64 policy; ld.const.u64 policy, [hal_launch];" verb                                  \
     ".global.L2::cache_hint.u%3 " operands ", policy; }"
@@ -126,6 +126,13 @@ HAL_INLINE __attribute__((noreturn)) void hal_exit_thread() {
 HAL_INLINE hal_u32 hal_opaque(hal_u32 value) {
     asm volatile("" : "+r"(value));
     return value;
+}
+
+/* `word & mask`. The compiler would turn a test of the result into a shift, a mask and a
+ * comparison, where the assembler needs one instruction for several flags. */
+HAL_INLINE hal_u32 hal_masked(hal_u32 word, hal_u32 mask) {
+    asm("and.b32 %0, %0, %1;" : "+r"(word) : "r"(mask));
+    return word;
 }
 
 /* Orders this lane's accesses for the other warps of its block. */

@@ -5,7 +5,7 @@
 #ifndef HALIOTIS_GPU_CONTEXT_H
 #define HALIOTIS_GPU_CONTEXT_H
 
-#include "haliotis/context.h"
+#include "haliotis/interpreter.h"
 
 /* The point of a lane that has nothing to run. It sorts after every real one. */
 #define HAL_NO_POINT 0xffffffffu
@@ -68,6 +68,11 @@ struct hal_turn {
     hal_u32 remaining;
 };
 
+#ifdef HAL_INTERPRETER
+/* The interpreter finds the same facts before the image. Its shared memory is for registers. */
+#define hal_program (hal_global(struct hal_interpreted, hal_launch_of(s)->image)[-1])
+#define hal_record_of(s) (&hal_context_at(s, (s)->place)->record)
+#else
 /* What the kernels need of `program.h`. */
 struct hal_program {
     hal_i32 read_only_size;
@@ -76,5 +81,6 @@ struct hal_program {
     hal_u32 entry_point;
     hal_u32 shared_data_size;
 };
+#endif
 
 #endif

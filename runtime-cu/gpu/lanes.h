@@ -16,10 +16,8 @@
 #define HAL_ROUND_WORK 1024
 #define HAL_TURN_WORK 32
 
-/* Free lanes take new jobs once there are `refill_lanes` of them. If the warp `moves_as_one`, each
- * of its turns is one segment. */
-HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill_lanes,
-                              bool moves_as_one) {
+/* Free lanes take new jobs once there are `refill_lanes` of them. */
+HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill_lanes) {
     if (place >= hal_place_count(s))
         return;
     hal_u32 work = 0;
@@ -54,7 +52,7 @@ HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill
         }
         hal_u32 turns = hal_run_round(s);
         work += HAL_TURN_WORK * turns;
-        if (moves_as_one && hal_lane() == 0)
+        if (hal_lane() == 0)
             tally.segments += turns;
 
         bool had_turn = hal_tally_round(&tally, s) != 0;
@@ -92,7 +90,7 @@ HAL_INLINE hal_u32 hal_lockstep_next(const struct hal_state *s, int point_bits) 
 /* Jobs that start together stay together, so refilling each lane at once would cost more than it
  * gains. */
 HAL_INLINE void hal_lockstep_run(struct hal_state *s, hal_u32 place) {
-    hal_run_lanes(s, place, (hal_lane_count() + 1) / 2, true);
+    hal_run_lanes(s, place, (hal_lane_count() + 1) / 2);
 }
 
 #endif

@@ -14,9 +14,8 @@ struct hal_tally {
 
 /* Adds a round, and returns how many segments the lane ran in it. */
 HAL_INLINE hal_u32 hal_tally_round(struct hal_tally *tally, struct hal_state *s) {
-    hal_u32 own = s->segments % HAL_WARP_SEGMENT;
+    hal_u32 own = s->segments;
     tally->lane_segments += own;
-    tally->segments += s->segments / HAL_WARP_SEGMENT;
     s->segments = 0;
     return own;
 }

@@ -11,11 +11,8 @@ struct hal_state {
     hal_u64 top;   /* Where HAL_STACK_TOP is in the device's memory. */
     hal_u32 place; /* Which of its block's contexts the lane holds. */
     struct hal_anchor anchor;
-    /* The segments of this round: one for each that the lane ran, and HAL_WARP_SEGMENT for each
-     * that it counts on behalf of its warp. */
-    hal_u32 segments;
+    hal_u32 segments; /* How many the lane has run in this round. */
 };
-#define HAL_WARP_SEGMENT 0x10000u
 
 /* The turns of a round. With the budget, this bounds how far a launch overruns its slice. */
 #define HAL_ROUND_TURNS 1024

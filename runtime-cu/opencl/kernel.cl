@@ -10,7 +10,8 @@ hal_zero(__global hal_u64 *words, hal_u64 start, hal_u64 end, hal_u64 share) {
         words[at] = 0;
 }
 
-/* The addresses in `launch` are offsets into the buffers, until this adds their bases. */
+/* The interpreter's kernel has this name too. The addresses in `launch` are offsets into the
+ * buffers, until this adds their bases. */
 __kernel __attribute__((reqd_work_group_size(HAL_THREADS, 1, 1))) void
 hal_lockstep(struct hal_launch launch, __global char *arena, __global char *queue,
              __global char *outbox, __global char *image, __global char *shared,
@@ -35,5 +36,9 @@ hal_lockstep(struct hal_launch launch, __global char *arena, __global char *queu
 #endif
     struct hal_state s;
     s.anchor.block = &block;
+#ifdef HAL_INTERPRETER
+    hal_interpret(&s, get_local_id(0));
+#else
     hal_lockstep_run(&s, get_local_id(0));
+#endif
 }

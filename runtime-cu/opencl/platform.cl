@@ -25,8 +25,20 @@
 /* On a CPU a copy gains little, and takes its compiler several times as long. */
 #define HAL_COPIES_STATE (HAL_THREADS > 1)
 
+#ifdef HAL_INTERPRETER
+/* Each lane has a column of the interpreter's registers. */
+typedef __local hal_u64 *hal_registers;
+#define hal_register_at(registers, offset) (registers)[(offset) / (8 * HAL_WARP_SIZE) * HAL_THREADS]
+#define HAL_LANE_DATA hal_u64
+#define HAL_LANE_DATA_COUNT (16 * HAL_THREADS)
+#define hal_registers_of(s) (s)->anchor.own
+#else
 extern __constant struct hal_program hal_program;
 extern __constant hal_u32 hal_function_points[HAL_FUNCTION_COUNT];
+#define HAL_LANE_DATA struct hal_record
+#define HAL_LANE_DATA_COUNT HAL_THREADS
+#define hal_record_of(s) (s)->anchor.own
+#endif
 
 /* A program has no variables of its own, so its parameters are here. A buffer may move between
  * launches, and a job's input therefore counts from `inputs`. */
@@ -34,22 +46,22 @@ struct hal_block {
     struct hal_launch launch;
     hal_u64 inputs;
     hal_u32 index;
-    struct hal_record records[HAL_THREADS];
+    HAL_LANE_DATA of_lanes[HAL_LANE_DATA_COUNT];
 };
 
 struct hal_anchor {
     __local struct hal_block *block;
-    __local struct hal_record *record;
+    __local HAL_LANE_DATA *own;
 };
 
 #define hal_launch_of(s) (&(s)->anchor.block->launch)
 #define hal_block_of(s) (s)->anchor.block->index
-#define hal_record_of(s) (s)->anchor.record
-#define hal_anchor_at(s, place) (s)->anchor.record = (s)->anchor.block->records + (place)
+#define hal_anchor_at(s, place) (s)->anchor.own = (s)->anchor.block->of_lanes + (place)
 #define hal_interleaving() HAL_INTERLEAVING
 #define hal_global(type, address) ((__global type *)(address))
 #define hal_input_of(s, job) ((s)->anchor.block->inputs + (job)->input)
 #define hal_advance(base, count, size) ((base) + (hal_i64)(hal_i32)(count) * (hal_i32)(size))
+#define hal_masked(word, mask) ((word) & (mask))
 #define hal_read_constant(pointer) (*(pointer))
 
 #define hal_atomic_add atomic_add

@@ -137,6 +137,8 @@ HAL_INLINE hal_u32 hal_opaque(hal_u32 value) {
     return value;
 }
 
+#define hal_masked(word, mask) ((word) & (mask))
+
 HAL_INLINE void hal_fence() {}
 
 /* Each look takes so long that large loops wait for other warps. */

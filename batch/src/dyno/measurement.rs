@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use haliotis_runner::governor::{Counters, Dashboard, Gear, GpuReading};
-use haliotis_runner::{Error, Job, Next, Program, Scheduler, Settings};
+use haliotis_runner::{Error, Job, Next, Program, Settings};
 use serde::{Serialize, Serializer};
 
 use super::stretch::{Edge, Stretch, Totals};
@@ -18,6 +18,8 @@ pub(super) struct Bench<'a> {
     pub program: &'a Program,
     pub jobs: Arc<[Job]>,
     pub time: Duration,
+    /// Whether to leave out a gear whose engine the program lacks, and not measure the nearest.
+    pub skips_missing: bool,
 }
 
 /// A row of the table.
@@ -57,14 +59,15 @@ impl Bench<'_> {
         let (mut totals, mut start, mut measurement) = (Totals::default(), opened.clone(), None);
         self.program.run_groups(&settings, groups, |results| {
             let now = dashboard.counters();
-            let is_calls = |gear: Gear| gear.scheduler() == Scheduler::Calls;
             let mut gears = now.gpus.values().filter_map(|gpu| gpu.gear);
-            // A program that was built without the gear's engine runs on its other one.
-            if gears.any(|used| {
-                settings
-                    .gear
-                    .is_some_and(|asked| is_calls(asked) != is_calls(used))
-            }) {
+            // A program that was built without the gear's engine runs on another.
+            if self.skips_missing
+                && gears.any(|used| {
+                    settings
+                        .gear
+                        .is_some_and(|asked| asked.scheduler() != used.scheduler())
+                })
+            {
                 return Ok(Next::Stop);
             }
             if !results.is_empty() && measurement.is_none() {
@@ -104,7 +107,13 @@ impl Measurement {
             } else {
                 devices.join(" ")
             },
-            gear: settings.gear,
+            gear: settings.gear.map(|asked| {
+                end.gpus
+                    .values()
+                    .filter_map(|gpu| gpu.gear)
+                    .find(|used| used.scheduler() != asked.scheduler())
+                    .unwrap_or(asked)
+            }),
             asked: settings.rate,
             delivered: to_four_digits(reading.jobs_per_second),
             fuel_per_second: reading.fuel_per_second as u64,

@@ -23,6 +23,8 @@ const SAMPLE_BYTES: usize = 256 << 20;
 
 const GEARS: &[&str] = &[
     "calls",
+    "interpreter",
+    "interpreter,contexts=50%",
     "lockstep",
     "lockstep,contexts=50%",
     "lockstep,lanes=16",
@@ -30,7 +32,6 @@ const GEARS: &[&str] = &[
     "pool",
     "pool,contexts=50%",
     "pool,window=96K",
-    "single",
 ];
 /// The rates, as shares of a gear's own. The last is out of reach, to show where that begins.
 const SHARES: [f64; 5] = [0.1, 0.25, 0.5, 0.75, 1.25];
@@ -52,6 +53,8 @@ pub(super) fn run(program: &Program, plan: &Plan, path: &Path) -> Result<u8> {
             program,
             jobs,
             time: plan.options.dyno_time,
+            skips_missing: plan.settings.scheduler == Scheduler::Auto
+                && plan.settings.gear.is_none(),
         },
         table: csv::Writer::from_writer(table),
         measurements: Vec::new(),
@@ -99,8 +102,11 @@ impl Dyno<'_> {
             settings.device = found.unwrap_or(Device::Cpu);
         }
         let wanted = |gear: &&&str| match (given.scheduler, settings.device) {
-            (Scheduler::Auto, Device::Opencl(_)) => gear.starts_with("lockstep"),
+            (Scheduler::Auto, Device::Opencl(_)) => {
+                gear.starts_with("lockstep") || gear.starts_with("interpreter")
+            }
             (Scheduler::Auto, _) => true,
+            (Scheduler::Single, _) => gear.starts_with("lockstep"),
             (named, _) => gear.starts_with(&named.to_string()),
         };
         let gears = GEARS.iter().filter(wanted).map(|gear| gear.parse().ok());

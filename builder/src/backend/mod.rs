@@ -1,6 +1,7 @@
 //! Turns a linked guest module into a bundle: lowers it, and compiles the result for each target.
 
 mod cuda;
+mod engines;
 mod host;
 mod opencl;
 mod retarget;
@@ -8,13 +9,14 @@ mod sources;
 mod tables;
 
 use anyhow::Result;
-use haliotis_bundle::{Bundle, Code, Engine, Origin};
+use haliotis_bundle::{Bundle, Code, Engine, Interpreted, Origin};
 use haliotis_lower::{Lowered, Options, Profile};
 
 pub use cuda::CudaPlan;
 pub use retarget::{Retargeted, retarget};
 
 use crate::context::{Context, Key};
+use crate::project::GpuEngine;
 use sources::Sources;
 
 /// The version of the rules by which a module runs, and a part of every program's identity. Raise
@@ -28,8 +30,8 @@ pub struct Request<'a> {
     pub name: String,
     /// `None` leaves CUDA out.
     pub cuda: Option<CudaPlan>,
-    /// The engines to build for CUDA, the preferred one first. If none is named, the program's shape decides.
-    pub engines: Vec<Engine>,
+    /// The engines to build for GPUs, the preferred one first. If none is named, the program's shape decides.
+    pub engines: Vec<GpuEngine>,
     pub opencl: bool,
     pub careful: bool,
     pub profile: Profile<'a>,
@@ -67,17 +69,18 @@ fn all_files(lowered: &Lowered) -> Vec<(String, String)> {
     folders.into_iter().flat_map(in_folder).collect()
 }
 
-fn sources(lowered: &Lowered, engine: Engine) -> Sources<'_> {
-    Sources::new(match engine {
-        Engine::Calls => &lowered.calls,
-        Engine::Segments => &lowered.segments,
-    })
-}
-
 /// The program as source text, and its bundle, which has no code yet.
 fn lower(module: &[u8], request: &Request) -> Result<(Lowered, Bundle), haliotis_lower::Error> {
     let (careful, profile) = (request.careful, request.profile);
-    let lowered = haliotis_lower::lower(module, Options { careful, profile })?;
+    let bytecode = request.cuda.is_some() || request.opencl;
+    let lowered = haliotis_lower::lower(
+        module,
+        Options {
+            careful,
+            profile,
+            bytecode,
+        },
+    )?;
     // The runtime counts too: it decides, for one, how deep a stack may be.
     let fingerprint =
         Key::new("lowered").with_all(all_files(&lowered).iter().map(|(_, text)| text));
@@ -105,32 +108,42 @@ fn cpu_code(lowered: &Lowered, request: &Request, context: &Context) -> Result<C
 
 /// The code of every engine, for every GPU that the request names. `build` and `retarget` both ask here.
 fn gpu_code(lowered: &Lowered, request: &Request, context: &Context) -> Result<Vec<Code>> {
-    let mut code = Vec::new();
-    // Exact NaNs cost every operation on floats, so a simulation gets them only on request.
-    let always_exact = request.careful || !lowered.suits_calls;
+    let (mut code, interpreter) = (Vec::new(), haliotis_lower::interpreter_source());
+    let sources = |engine| {
+        Sources::new(match engine {
+            Engine::Calls => &lowered.calls,
+            Engine::Segments => &lowered.segments,
+            Engine::Interpreter => &interpreter,
+        })
+    };
     if let Some(plan) = &request.cuda {
-        // Segments also serve a GPU that drives a display, on which plain calls cannot run.
-        let engines = match (&request.engines[..], lowered.suits_calls) {
-            ([], true) if !plan.is_for_displays_only() => &[Engine::Calls, Engine::Segments][..],
-            ([], _) => &[Engine::Segments],
-            (named, _) => named,
-        };
-        for &engine in engines {
-            // Segments take over the jobs whose NaNs plain calls cannot tell.
-            let is_fallback = engine == Engine::Segments && engines[0] == Engine::Calls;
-            let exact_nans = always_exact || is_fallback;
-            code.extend(cuda::compile(
-                &sources(lowered, engine),
+        for (engine, exact_nans) in engines::for_cuda(lowered, request, plan, context)? {
+            let has_pool = engine == Engine::Segments && request.engines.contains(&GpuEngine::Pool);
+            let form = cuda::Form {
                 engine,
                 exact_nans,
-                plan,
-                context,
-            )?);
+                has_pool,
+            };
+            code.extend(cuda::compile(&sources(engine), form, plan, context)?);
         }
     }
     if request.opencl {
-        let segments = sources(lowered, Engine::Segments);
-        code.push(opencl::join(&segments, always_exact));
+        for (engine, exact_nans) in engines::for_opencl(lowered, request)? {
+            code.push(opencl::join(&sources(engine), engine, exact_nans));
+        }
+    }
+    let interpreted = code
+        .iter_mut()
+        .filter(|code| code.engine == Engine::Interpreter);
+    for (code, bytecode) in interpreted.zip(lowered.bytecode.iter().cycle()) {
+        let interpreted = Interpreted {
+            kernel: std::mem::take(&mut code.bytes),
+            maps_files: lowered.image.maps_files,
+            constants: bytecode.constants.clone(),
+            targets: bytecode.targets.clone(),
+            steps: bytecode.steps.clone(),
+        };
+        code.bytes = interpreted.to_bytes();
     }
     Ok(code)
 }

@@ -4,11 +4,12 @@
 //! version would generate other source than the bundle's builder did, all the code is made again.
 
 use anyhow::{Context as _, Result, bail, ensure};
-use haliotis_bundle::{Bundle, Code, Engine, Platform};
+use haliotis_bundle::{Bundle, Code, Platform};
 use haliotis_lower::{Lowered, Profile};
 
 use super::{CudaPlan, Request, SEMANTICS, cpu_code, gpu_code, lower};
 use crate::context::Context;
+use crate::project::GpuEngine;
 
 pub struct Retargeted {
     pub bundle: Vec<u8>,
@@ -20,7 +21,7 @@ pub struct Retargeted {
 pub fn retarget(
     bundle: &[u8],
     plan: &CudaPlan,
-    engines: &[Engine],
+    engines: &[GpuEngine],
     context: &Context,
 ) -> Result<Retargeted> {
     let old = Bundle::from_bytes(bundle)?;
@@ -70,6 +71,7 @@ pub fn retarget(
         new.add(code);
     }
     // A runner prefers the first engine that it finds, so the named ones go before any others.
+    let engines = GpuEngine::forms(engines);
     new.code.sort_by_key(|code| {
         let is_cuda = code.target.platform() == Platform::Cuda;
         let rank = engines.iter().position(|&engine| engine == code.engine);

@@ -17,15 +17,16 @@ macro_rules! runtime {
 }
 
 const RUNTIME: &[(&str, &str)] = runtime! {
-    "include/haliotis/" => "haliotis/": "job.h" "context.h" "calls.h";
+    "include/haliotis/" => "haliotis/": "job.h" "context.h" "calls.h" "interpreter.h";
     "runtime-cu/shared/" => "shared/": "addresses.h" "calls.h" "jump.h" "operations.h" "primitives.h";
     "runtime-cu/cpu/" => "cpu/": "state.h" "floats.h" "memory.h" "unit.h" "shim.c";
     "runtime-cu/gpu/" => "gpu/": "context.h" "state.h" "accesses.h" "floats.h" "memory.h" "unit.h";
     "runtime-cu/gpu/" => "gpu/": "reports.h" "jobs.h" "lanes.h" "dispatch.h";
+    "runtime-cu/interpreter/" => "interpreter/": "step.h" "machine.h" "primitives.h" "rare.h" "run.h";
     "runtime-cu/cuda/" => "cuda/": "platform.cuh" "ptx.cuh" "kernels.cu" "schedulers.cuh";
-    "runtime-cu/cuda/" => "cuda/": "scheduler_lockstep.cuh" "scheduler_pool.cuh" "scheduler_single.cuh";
+    "runtime-cu/cuda/" => "cuda/": "scheduler_lockstep.cuh" "scheduler_pool.cuh";
     "runtime-cu/cuda/" => "cuda/": "operations.cuh" "calls_state.cuh" "calls_memory.cuh" "calls_unit.cuh";
-    "runtime-cu/cuda/" => "cuda/": "calls_gathering.cuh" "calls_kernel.cu";
+    "runtime-cu/cuda/" => "cuda/": "calls_gathering.cuh" "calls_kernel.cu" "interpreter_kernel.cu";
     // nvcc includes this before every source, and looks for it in the current folder first.
     "runtime-cu/cuda/" => "": "cuda_runtime.h";
     "runtime-cu/opencl/" => "opencl/": "platform.cl" "ptx.cl" "kernel.cl";

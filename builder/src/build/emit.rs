@@ -34,13 +34,22 @@ pub(super) fn guest(project: &Project, guest: &Guest) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn ir(project: &Project, module: &[u8], profile: Profile) -> Result<()> {
-    let Some(path) = emitted(project, Emit::Ir, "ir") else {
-        return Ok(());
+/// Writes the IR and the bytecode.
+pub(super) fn listings(project: &Project, module: &[u8], profile: Profile) -> Result<()> {
+    let options = Options {
+        careful: project.settings.careful,
+        profile,
+        ..Options::default()
     };
-    let careful = project.settings.careful;
-    let text = haliotis_lower::print_ir(module, Options { careful, profile }, Stage::Shared)?;
-    write_atomically(&path, text.as_bytes(), 0o666)
+    if let Some(path) = emitted(project, Emit::Ir, "ir") {
+        let text = haliotis_lower::print_ir(module, options, Stage::Shared)?;
+        write_atomically(&path, text.as_bytes(), 0o666)?;
+    }
+    if let Some(path) = emitted(project, Emit::Bytecode, "bytecode") {
+        let text = haliotis_lower::print_bytecode(module, options)?;
+        write_atomically(&path, text.as_bytes(), 0o666)?;
+    }
+    Ok(())
 }
 
 /// Writes the bundle, and a copy of the folder of generated `sources`.

@@ -15,7 +15,7 @@ use crate::attach::write_runner;
 use crate::backend::{self, Request};
 use crate::context::{Context, Key};
 use crate::guest::Guest;
-use crate::project::{GpuEngine, Project, Target};
+use crate::project::{Project, Target};
 use crate::train::Training;
 
 pub struct Built {
@@ -47,7 +47,7 @@ impl Built {
         let counting = Request {
             name: project.name.clone(),
             cuda: None,
-            engines: GpuEngine::forms(&project.settings.engine),
+            engines: project.settings.engine.clone(),
             opencl: false,
             careful: project.settings.careful,
             profile: Profile::Record,
@@ -65,7 +65,7 @@ impl Built {
             ..counting
         };
         // This comes first, so that it is there to read if a compiler fails.
-        emit::ir(&project, module, request.profile)?;
+        emit::listings(&project, module, request.profile)?;
         let folder = compile(module, &request, &context)?;
         let bundle = fs::read(folder.join(BUNDLE))?;
         emit::compiled(&project, &bundle, &folder.join(SOURCES))?;
@@ -110,7 +110,7 @@ pub fn check(project: &Project, context: &Context) -> Result<Guest> {
         guest.try_lowering();
     }
     if let Some(module) = &guest.module {
-        emit::ir(project, module, Profile::None)?;
+        emit::listings(project, module, Profile::None)?;
     }
     Ok(guest)
 }

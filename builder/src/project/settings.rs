@@ -68,7 +68,7 @@ pub struct Settings {
     /// The GPUs to build for, such as sm_90, or `portable` [default: the local GPU, else portable]
     #[arg(long, value_delimiter = ',')]
     pub arch: Vec<String>,
-    /// The engines to build for CUDA, the preferred one first [default: by the program's shape]
+    /// The engines to build for GPUs, the preferred one first [default: by the program's shape]
     #[arg(long, value_enum, value_delimiter = ',')]
     pub engine: Vec<GpuEngine>,
     /// Handle every misaligned access and NaN in the GPU's preferred engine, which slows it
@@ -101,15 +101,20 @@ pub enum Target {
 }
 
 /// A way for a GPU to run jobs.
-#[derive(Clone, Copy, Deserialize, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum GpuEngine {
     /// Plain calls, for simulations
     Calls,
-    /// Segments, for parsers and interpreters. These three share their code
+    /// Segments, for parsers and interpreters on similar inputs
     Lockstep,
+    /// The same segments, with a second scheduler that regroups jobs
     Pool,
+    /// Another name for `lockstep`
+    #[value(hide = true)]
     Single,
+    /// Bytecode, which builds in seconds and suits unrelated inputs. Every build for a GPU has it
+    Interpreter,
 }
 
 impl GpuEngine {
@@ -117,10 +122,10 @@ impl GpuEngine {
     pub fn forms(engines: &[Self]) -> Vec<Engine> {
         let mut forms = Vec::new();
         for &engine in engines {
-            let form = if engine == Self::Calls {
-                Engine::Calls
-            } else {
-                Engine::Segments
+            let form = match engine {
+                Self::Calls => Engine::Calls,
+                Self::Lockstep | Self::Pool | Self::Single => Engine::Segments,
+                Self::Interpreter => Engine::Interpreter,
             };
             forms.extend((!forms.contains(&form)).then_some(form));
         }
@@ -137,6 +142,8 @@ pub enum Emit {
     Module,
     /// RUNNER.ir: the intermediate representation, from which every engine starts
     Ir,
+    /// RUNNER.bytecode: the interpreter's steps
+    Bytecode,
     /// RUNNER.source/: the generated code for the devices
     Source,
     /// RUNNER.bundle: what `exec` runs

@@ -52,8 +52,7 @@ fn retarget_one(
     engines: &[GpuEngine],
     context: &Context,
 ) -> Result<()> {
-    let Retargeted { bundle, notes } =
-        backend::retarget(&fs::read(path)?, plan, &GpuEngine::forms(engines), context)?;
+    let Retargeted { bundle, notes } = backend::retarget(&fs::read(path)?, plan, engines, context)?;
     write_atomically(&fs::canonicalize(path)?, &bundle, 0o666)?;
     for note in notes {
         let line = format!("note: {}: {note}", path.display());

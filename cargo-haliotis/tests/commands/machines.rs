@@ -181,45 +181,9 @@ fn a_small_gpu_runs_inputs_that_are_larger_than_its_memory() {
     let program = "#include <stdio.h>\nint main(void) { putchar(getchar()); }\n";
     let place = Place::with(&[("main.c", program), ("list", &"input\n".repeat(300))]);
     place.write("input", vec![b'x'; 1 << 20]);
-    place.emulate("TOOL build -o first").exits(0);
+    place.emulate("TOOL build --engine pool -o first").exits(0);
     let line = "EMULATED_MEMORY=256 EMULATED_SHARED=64 ./first --device cuda --no-handover \
                 --scheduler pool --inputs-from list --stats";
     let ran = place.emulate(line).exits(0).says("cuda:0: 300 results");
     assert_eq!(ran.stdout, "x".repeat(300));
-}
-
-#[test]
-fn a_simulation_runs_as_calls_unless_the_gpu_or_the_user_needs_segments() {
-    let simulation = r#"
-        #include <stdio.h>
-        #include <stdlib.h>
-        int main(int count, char **words) {
-            double x = atof(words[1]) / 100, y = 1, z = 1;
-            for (int step = 0; step < 100; step++) {
-                double dx = 10 * (y - x), dy = x * (28 - z) - y, dz = x * y - 8 * z / 3;
-                x += dx / 100, y += dy / 100, z += dz / 100;
-            }
-            printf("%a %a %a\n", x, y, z);
-        }"#;
-    let place = Place::with(&[("main.c", simulation)]);
-    let build = "TOOL build --name lorenz --emit bundle -o lorenz";
-    place.emulate(build).exits(0);
-    let batch = "TOOL exec lorenz.bundle --count 3000 --no-handover --stats";
-    let expected = place.emulate(&format!("{batch} --device cpu -- {{#}}"));
-    let check = |machine: &str, options: &str, engine: &str| {
-        let found = place.emulate(&format!(
-            "{machine} {batch} --device cuda {options} -- {{#}}"
-        ));
-        assert_eq!(found.stdout, expected.stdout);
-        let found = found.exits(0).never_says("cpu: ");
-        found.says(&format!(", {engine}, "))
-    };
-    check("", "", "calls");
-    check("EMULATED_GPUS='90 90'", "", "calls");
-    check("", "--engine pool", "pool");
-    check("EMULATED_WATCHDOG=1", "--engine calls", "lockstep").says("watchdog");
-    let retarget = "TOOL retarget --engine lockstep lorenz.bundle";
-    place.emulate(retarget).exits(0);
-    check("", "", "lockstep");
-    check("", "--engine calls", "calls");
 }

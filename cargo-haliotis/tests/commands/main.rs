@@ -3,6 +3,7 @@
 mod caching;
 mod departures;
 mod diagnostics;
+mod engines;
 mod linking;
 mod machines;
 mod memory;

@@ -28,7 +28,11 @@ fn a_compiled_program_is_kept_and_a_damaged_one_is_replaced() {
     let built = place.tool("build main.c --target opencl -o runner");
     built.exits(0).says("for cpu and opencl");
     let works = || {
-        let ran = run(&place, "in --device opencl --no-handover --stats", "");
+        let ran = run(
+            &place,
+            "in --device opencl --engine lockstep --no-handover --stats",
+            "",
+        );
         ran.exits(0).says(": 20 results").never_says("cpu: ");
         let mut kept = fs::read_dir(place.path("cache/build-v1/opencl")).unwrap();
         let file = kept.next().unwrap().unwrap();
@@ -40,13 +44,14 @@ fn a_compiled_program_is_kept_and_a_damaged_one_is_replaced() {
     fs::write(&file, &whole[..whole.len() / 2]).unwrap();
     assert_ne!(works().1, first);
 
+    let asked = run(&place, "in --device opencl --scheduler pool --stats", "");
+    asked
+        .exits(0)
+        .says("only CUDA has it")
+        .says(", interpreter, ");
+
     for (line, options, phrase) in [
         ("--device opencl:99", "", "there is no opencl:99"),
-        (
-            "--device opencl --scheduler pool",
-            "",
-            "has only the scheduler lockstep",
-        ),
         ("--device opencl --max-temp 70", "", "cannot be read"),
         (
             "--device opencl",

@@ -1,4 +1,4 @@
-//! Prints a program as source that C, CUDA and OpenCL compilers all accept.
+//! Prints a program as source that C, CUDA and OpenCL compilers all accept, or as bytecode.
 //!
 //! There is a folder for each engine, and `c` prints what they have in common. Emitters only print:
 //! every decision has been made by a pass. Each operation and `hal_` name in the output is a macro
@@ -14,4 +14,5 @@ macro_rules! line {
 
 mod c;
 pub(crate) mod calls;
+pub(crate) mod interpreter;
 pub(crate) mod segments;

@@ -94,6 +94,10 @@ impl<I: Idx> IdSet<I> {
         self.0.difference(&other.0).map(I::from_usize)
     }
 
+    pub(crate) fn is_disjoint(&self, other: &Self) -> bool {
+        self.0.is_disjoint(&other.0)
+    }
+
     pub(crate) fn union_with(&mut self, other: &Self) {
         self.0.union_with(&other.0);
     }

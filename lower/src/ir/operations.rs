@@ -16,6 +16,8 @@ macro_rules! operations {
         }
 
         impl Operation {
+            pub(crate) const ALL: &[Self] = &[$($(Self::$name,)*)* $($(Self::$own_name,)*)*];
+
             /// The operation that a module's instruction stands for.
             pub(crate) fn of(operator: &Operator) -> Option<Self> {
                 match operator {

@@ -9,7 +9,7 @@ macro_rules! primitives {
     ($($group:ident {
         $($(#[$doc:meta])* $variant:ident = $name:ident($($parameter:ident),*) $(-> $result:ident)?;)*
     })*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum Primitive {
             $($($(#[$doc])* $variant,)*)*
         }

@@ -1,6 +1,7 @@
 //! The passes over the IR: first the `shared` ones, and then those of one engine.
 
 pub(crate) mod calls;
+pub(crate) mod interpreter;
 pub(crate) mod segments;
 pub(crate) mod shared;
 

@@ -88,6 +88,7 @@ impl HostCode {
                 Engine::Segments => {
                     Start::Segments(*library.get("hal_cpu_start").map_err(io::Error::other)?)
                 }
+                Engine::Interpreter => unreachable!("no bundle has an interpreter for the CPU"),
                 Engine::Calls => Start::Calls {
                     start: *library.get("hal_cpu_start").map_err(io::Error::other)?,
                     native_stack_size: *library

@@ -1,6 +1,7 @@
 //! One way for a GPU to run its jobs. No gear changes a result.
 
 use crate::abi;
+use crate::bundle::Engine;
 use std::fmt;
 use std::str::FromStr;
 
@@ -10,18 +11,21 @@ const WARP: u32 = abi::HAL_WARP_SIZE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Scheduler {
-    /// Plain calls if the build prefers them, or else lockstep or the pool, whichever is faster as
-    /// the batch goes on.
+    /// Plain calls if the build prefers them, or else lockstep or the interpreter, whichever is
+    /// faster as the batch goes on.
     Auto,
-    /// One job for each thread, with no cooperation.
+    /// Runs as `Lockstep`, which has replaced it.
     Single,
     /// The jobs of a warp wait for each other. Best when they take similar paths.
     Lockstep,
-    /// Jobs move between warps, to join others that are at the same place.
+    /// Jobs move between warps, to join others that are at the same place. The program must have been
+    /// built with this engine.
     Pool,
     /// Each job runs to its end as ordinary calls, and the hardware keeps a warp's jobs together.
     /// Best for simulations. The program must have been built with this engine.
     Calls,
+    /// Every lane interprets its own job's bytecode. Best for large programs on unrelated inputs.
+    Interpreter,
 }
 
 impl Scheduler {
@@ -31,7 +35,18 @@ impl Scheduler {
         Self::Lockstep,
         Self::Pool,
         Self::Calls,
+        Self::Interpreter,
     ];
+
+    /// The form of the program that it runs, unless that is left open.
+    pub(crate) fn engine(self) -> Option<Engine> {
+        match self {
+            Self::Auto => None,
+            Self::Single | Self::Lockstep | Self::Pool => Some(Engine::Segments),
+            Self::Calls => Some(Engine::Calls),
+            Self::Interpreter => Some(Engine::Interpreter),
+        }
+    }
 }
 
 impl fmt::Display for Scheduler {
@@ -42,6 +57,7 @@ impl fmt::Display for Scheduler {
             Self::Lockstep => "lockstep",
             Self::Pool => "pool",
             Self::Calls => "calls",
+            Self::Interpreter => "interpreter",
         })
     }
 }
@@ -117,7 +133,7 @@ impl FromStr for Gear {
             .filter(|&&known| known != Scheduler::Auto);
         let scheduler = named.find(|known| known.to_string() == name);
         let mut gear =
-            Self::of(*scheduler.ok_or("a gear starts with calls, lockstep, pool or single")?);
+            Self::of(*scheduler.ok_or("a gear starts with calls, interpreter, lockstep or pool")?);
         for part in parts {
             match part.split_once('=').unwrap_or_default() {
                 ("contexts" | "lanes", _) if gear.scheduler == Scheduler::Calls => {

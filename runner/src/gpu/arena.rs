@@ -32,10 +32,8 @@ pub(super) struct Arena {
     pub context_count: usize,
     /// Whether it has had no launch since it was shaped.
     pub is_fresh: bool,
-    capacity: Capacity,
-    /// The bytes of a context's memory, and whether all of that has moved up by the spare windows.
+    /// The bytes of a context's memory.
     window_size: usize,
-    is_raised: bool,
     /// The queue's head, the contexts, their memory and their logs.
     slab: Option<Buffer>,
     queue: Buffer,
@@ -48,14 +46,6 @@ pub(super) struct Arena {
     /// The jobs that have not been reported, and the size of their inputs.
     pub held: usize,
     pub held_bytes: usize,
-}
-
-/// How many contexts and spare windows an arena's memory has room for.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Capacity {
-    pub contexts: usize,
-    /// Without these windows, it cannot be rearranged.
-    pub spare: usize,
 }
 
 struct Chunk {
@@ -94,9 +84,7 @@ impl Arena {
             window: Window::default(),
             context_count: 0,
             is_fresh: true,
-            capacity: Capacity::default(),
             window_size: 0,
-            is_raised: false,
             slab,
             queue,
             staging,
@@ -123,71 +111,32 @@ impl Arena {
         }
     }
 
-    /// Gives the arena as many free contexts as its room and the kernel hold. It must hold no job and
-    /// have no launch in pending.
+    /// Gives the arena as many free contexts as the kernel holds, but at most `room`. Its memory has
+    /// space for `room`, so that another kernel can take over. It must hold no job and have no launch
+    /// pending.
     pub(super) fn shape(
         &mut self,
         device: &dyn GpuDevice,
         kernel: &Kernel,
         bounds: &Bounds,
         window: Window,
-        capacity: Capacity,
+        room: usize,
     ) -> Result<()> {
         (self.context_count, self.queued, self.started) = (0, 0, 0);
         self.window_size = bounds.cost(window) - window[Part::Log] - CONTEXT_SIZE;
-        let size =
-            HEAD_SIZE + capacity.contexts * bounds.cost(window) + capacity.spare * self.window_size;
+        let size = HEAD_SIZE + room * bounds.cost(window);
         self.slab.take_if(|slab| slab.size < size);
         let slab = match &mut self.slab {
             Some(slab) => slab,
             none => none.insert(device.reserve(size)?),
         };
-        device.zero(slab, 0..HEAD_SIZE + capacity.contexts * CONTEXT_SIZE)?;
-        (self.kernel, self.window, self.capacity) = (*kernel, window, capacity);
-        (self.is_fresh, self.is_raised) = (true, false);
-        self.grow(device)
-    }
-
-    /// Adds the free contexts that its kernel can run beside those that it has.
-    pub(super) fn grow(&mut self, device: &dyn GpuDevice) -> Result<()> {
-        let count = self.capacity.contexts.min(self.kernel.capacity.max(WARP));
-        let added = self.window_offset(self.context_count)..self.window_offset(count);
-        if let Some(slab) = self.slab.as_mut().filter(|_| !added.is_empty()) {
-            device.zero(slab, added)?;
-            self.context_count = count;
-        }
-        Ok(())
-    }
-
-    /// Moves the jobs, with their progress, into another kernel's layout. It takes effect between
-    /// the launches so far and the next. The windows slide over by the spare ones, that many at a
-    /// time.
-    pub(super) fn rearrange(&mut self, device: &dyn GpuDevice, kernel: &Kernel) -> Result<()> {
-        let from = self.address(self.window_offset(0));
-        self.is_raised = !self.is_raised;
-        let to = self.address(self.window_offset(0));
-        let mut firsts: Vec<_> = (0..self.context_count)
-            .step_by(self.capacity.spare)
-            .collect();
-        if self.is_raised {
-            firsts.reverse();
-        }
-        for first in firsts {
-            let offset = (first * self.window_size) as u64;
-            let order = abi::hal_move {
-                from: from + offset,
-                to: to + offset,
-                window_size: self.window_size as u64,
-                from_interleaving: self.kernel.interleaving(),
-                to_interleaving: kernel.interleaving(),
-                blocks_per_warp: self.window_size.div_ceil(8 << 10) as u64,
-            };
-            let count = self.capacity.spare.min(self.context_count - first);
-            // SAFETY: Both places are in the slab, and as far apart as the copy is long at most.
-            // The slab is only freed behind the stream.
-            unsafe { device.rearrange(order, count / WARP) }?;
-        }
-        self.kernel = *kernel;
+        let count = room.min(kernel.capacity.max(WARP));
+        device.zero(
+            slab,
+            0..HEAD_SIZE + count * (CONTEXT_SIZE + self.window_size),
+        )?;
+        (self.kernel, self.window, self.context_count) = (*kernel, window, count);
+        self.is_fresh = true;
         Ok(())
     }
 
@@ -197,8 +146,7 @@ impl Arena {
 
     /// Where the memory of a warp's first context starts in the slab.
     fn window_offset(&self, context: usize) -> usize {
-        let place = context + usize::from(self.is_raised) * self.capacity.spare;
-        HEAD_SIZE + self.capacity.contexts * CONTEXT_SIZE + place * self.window_size
+        HEAD_SIZE + self.context_count * CONTEXT_SIZE + context * self.window_size
     }
 
     /// How many jobs wait in the device's queue, as far as the host knows.
@@ -329,8 +277,7 @@ impl Arena {
     ) -> impl Iterator<Item = abi::hal_launch> {
         let (count, log_size) = (self.context_count, self.window[Part::Log]);
         let shape = self.kernel.shape_for(resident);
-        let logs = self.window_offset(self.capacity.contexts)
-            + usize::from(!self.is_raised) * self.capacity.spare * self.window_size;
+        let logs = self.window_offset(count);
         let stacks = self.window[Part::Control] + self.window[Part::Stack];
         let below_top = (stacks + bounds.frame_reach) * shape.interleaving as usize;
         let share = count

@@ -1,19 +1,113 @@
-//! A GPU that could run the program, before it has been opened.
+//! A GPU that could run the program, before it has been opened, and the code that it would load.
 
-use super::device::{self, GpuDevice};
-use crate::Processor;
-use crate::bundle::Engine;
+use super::device::{self, Failure, GpuDevice};
+use crate::batch::Batch;
+use crate::bundle::{self, Bundle, Code, Engine, Interpreted, Target};
+use crate::{Processor, Scheduler};
+
+pub(super) const NOT_BUILT: &str = "the program was built without it";
 
 /// A GPU that the program has code for.
 pub(crate) struct Candidate {
     pub(super) processor: Processor,
-    pub(super) engine: Engine,
+    pub(super) selection: Selection,
     pub(super) name: String,
     /// An NVIDIA GPU's place on the PCI bus. Each of its libraries counts the GPUs in its own order.
     pub(super) address: Option<String>,
     pub(super) open: Box<dyn FnOnce() -> device::Result<Box<dyn GpuDevice>> + Send>,
-    /// The same GPU with segments, which take over a batch that plain calls cannot run.
+    /// The same GPU with the engines that take over a batch that plain calls cannot run.
     pub(super) fallback: Option<Box<Candidate>>,
+}
+
+/// The code that a device loads, by its places in the bundle: plain calls, or else segments, the
+/// interpreter or both.
+#[derive(Clone, PartialEq)]
+pub(super) struct Selection(Vec<usize>);
+
+/// What a driver is given for one engine.
+pub(super) struct Piece<'a> {
+    pub target: &'a Target,
+    pub engine: Engine,
+    pub kernel: &'a [u8],
+}
+
+impl Selection {
+    /// Chooses among the code that a device can run, of which a build lists the likely fastest
+    /// first. If the engine that the settings ask for is not among it, a note says `why_not`.
+    pub(super) fn of(
+        usable: &[usize],
+        batch: &Batch,
+        processor: Processor,
+        why_not: &str,
+    ) -> Option<Self> {
+        let (scheduler, code) = (asked_scheduler(batch), &batch.bundle.code);
+        let find = |engine| {
+            usable
+                .iter()
+                .copied()
+                .find(|&index| code[index].engine == engine)
+        };
+        let asked = scheduler.engine().and_then(find);
+        let first = asked.or(usable.first().copied())?;
+        if asked.is_none() && scheduler != Scheduler::Auto {
+            note_other_engine(batch, processor, why_not);
+        }
+        // Only loaded segments tell whether they have the pool, which the interpreter stands in for.
+        let may_change = asked.is_none() || scheduler == Scheduler::Pool;
+        let second = find(Engine::Interpreter)
+            .filter(|_| may_change && code[first].engine == Engine::Segments);
+        Some(Self([first].into_iter().chain(second).collect()))
+    }
+
+    pub(super) fn is_calls(&self, bundle: &Bundle) -> bool {
+        bundle.code[self.0[0]].engine == Engine::Calls
+    }
+
+    /// The bytecode, if the interpreter is among the engines.
+    pub(super) fn interpreted(&self, bundle: &Bundle) -> device::Result<Option<Interpreted>> {
+        let read = |code: &Code| {
+            Interpreted::from_bytes(&code.bytes, bundle)
+                .ok_or_else(|| Failure::Other(bundle::Error::Damaged.to_string()))
+        };
+        let mut code = self.0.iter().map(|&index| &bundle.code[index]);
+        code.find(|code| code.engine == Engine::Interpreter)
+            .map(read)
+            .transpose()
+    }
+
+    pub(super) fn pieces<'a>(
+        &self,
+        bundle: &'a Bundle,
+        interpreted: Option<&'a Interpreted>,
+    ) -> Vec<Piece<'a>> {
+        let piece = |&index: &usize| {
+            let Code {
+                target,
+                engine,
+                bytes,
+                ..
+            } = &bundle.code[index];
+            let interpreter = interpreted.filter(|_| *engine == Engine::Interpreter);
+            Piece {
+                target,
+                engine: *engine,
+                kernel: interpreter.map_or(bytes, |it| &it.kernel),
+            }
+        };
+        self.0.iter().map(piece).collect()
+    }
+}
+
+pub(super) fn asked_scheduler(batch: &Batch) -> Scheduler {
+    let settings = &batch.settings;
+    (settings.gear).map_or(settings.scheduler, |gear| gear.scheduler())
+}
+
+pub(super) fn note_other_engine(batch: &Batch, processor: Processor, why: &str) {
+    let scheduler = asked_scheduler(batch);
+    (batch.dashboard).notify(format!(
+        "{processor} uses another engine than `{scheduler}`, since {why}"
+    ));
 }
 
 pub(super) fn pci_address(domain: u32, bus: u32, slot: u32) -> String {

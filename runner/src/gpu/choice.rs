@@ -5,7 +5,7 @@ use super::opencl::{self, OpenclDevice, Warps, opencl_devices};
 use super::slow_call::unless_batch_ends;
 use super::{cuda, stragglers};
 use crate::batch::Batch;
-use crate::bundle::{Bundle, Engine, Target};
+use crate::bundle::{Bundle, Platform};
 use crate::queue::Backlog;
 use crate::threads::Threads;
 use crate::{Device, Error};
@@ -59,17 +59,13 @@ impl Inventory {
         threads: &Threads,
     ) -> Vec<Result<Candidate, Error>> {
         let mut found = Vec::new();
-        if has_cuda_code(&batch.bundle) {
+        if has_code(&batch.bundle, Platform::Cuda) {
             let inventory = self.clone();
             let gpus = unless_batch_ends(batch, threads, move || inventory.cuda(), || ());
             let gpus = gpus.into_iter().flatten().flatten();
             found.extend(gpus.map(|gpu| gpu.with_code(batch)));
         }
-        if batch
-            .bundle
-            .code_for(&Target::Opencl, Engine::Segments)
-            .is_some()
-        {
+        if has_code(&batch.bundle, Platform::Opencl) {
             let has_cuda = found.iter().any(Result::is_ok);
             let is_wanted = |device: &OpenclDevice| {
                 device.is_gpu && !(has_cuda && matches!(device.warps, Warps::Ptx(_)))
@@ -91,9 +87,11 @@ impl Inventory {
     }
 }
 
-fn has_cuda_code(bundle: &Bundle) -> bool {
-    let is_cuda = |target: &Target| matches!(target, Target::Cubin(_) | Target::Ptx);
-    bundle.code.iter().any(|code| is_cuda(&code.target))
+fn has_code(bundle: &Bundle, platform: Platform) -> bool {
+    bundle
+        .code
+        .iter()
+        .any(|code| code.target.platform() == platform)
 }
 
 /// One of a driver's devices, or all.
@@ -123,12 +121,7 @@ fn pick<Found>(
 /// Watches the CPU work until enough is left to pay for a GPU that takes `start_time` to get going.
 /// Returns false if the batch ends first, or if the program has no code for a GPU.
 pub(super) fn await_need_for_gpu(batch: &Batch, start_time: Duration) -> bool {
-    if !has_cuda_code(&batch.bundle)
-        && batch
-            .bundle
-            .code_for(&Target::Opencl, Engine::Segments)
-            .is_none()
-    {
+    if !has_code(&batch.bundle, Platform::Cuda) && !has_code(&batch.bundle, Platform::Opencl) {
         return false;
     }
     loop {

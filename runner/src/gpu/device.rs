@@ -1,6 +1,7 @@
 //! What the engine needs of a GPU, whichever driver it has: memory, and launches that run in order.
 
 use super::kernel::Kernel;
+use crate::bundle::Interpreted;
 use crate::{Scheduler, abi};
 use std::ops::Range;
 use std::time::Duration;
@@ -27,6 +28,9 @@ pub(super) trait GpuDevice: Send {
         None
     }
 
+    /// The bytecode, if the interpreter is among the engines that it has loaded.
+    fn interpreted(&self) -> Option<&Interpreted>;
+
     fn has_scheduler(&self, scheduler: Scheduler) -> bool;
 
     fn kernel(&self, scheduler: Scheduler) -> Result<Kernel>;
@@ -52,14 +56,6 @@ pub(super) trait GpuDevice: Send {
 
     /// Zeroes whole words of a buffer, after the launches so far and before the next.
     fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()>;
-
-    /// Queues a copy of the windows of so many warps into another layout. Only a device with several
-    /// schedulers is asked to.
-    ///
-    /// # Safety
-    ///
-    /// Both places must be that large, lie apart, and stay allocated until the copy has ended.
-    unsafe fn rearrange(&self, order: abi::hal_move, warps: usize) -> Result<()>;
 
     /// Queues a time slice, in one or more parts whose ticks are nanoseconds.
     ///

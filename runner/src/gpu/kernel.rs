@@ -15,10 +15,6 @@ pub(super) struct Kernel {
 }
 
 impl Kernel {
-    pub(super) fn interleaving(&self) -> u32 {
-        self.shape.interleaving as u32
-    }
-
     /// In how many groups, a power of two, these jobs still fill a block on each multiprocessor.
     pub(super) fn most_groups(&self, jobs: usize) -> usize {
         1 << (jobs / (self.shape.threads as usize * self.processors))

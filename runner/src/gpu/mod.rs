@@ -1,7 +1,7 @@
 //! Runs jobs on GPUs. This file keeps a session's GPUs open, and gives each its share of a batch.
 //!
 //! `choice` picks the GPUs, `cuda` and `opencl` implement the interface in `device`, and `engine`
-//! and `calls` each keep one device busy through that interface, with segments or with plain calls.
+//! and `calls` each keep one device busy through that interface, in time slices or with plain calls.
 
 mod arena;
 mod calls;
@@ -167,8 +167,10 @@ impl Gpus {
     ) -> Option<device::Result<Slot>> {
         let processor = gpu.processor;
         let slot = lock(&self.slots).entry(processor).or_default().clone();
+        let selection = gpu.selection.clone();
         let suits = move |slot: &Option<OpenGpu>| {
-            slot.as_ref().is_some_and(|open| open.engine == gpu.engine)
+            slot.as_ref()
+                .is_some_and(|open| open.selection == selection)
         };
         if slot.try_lock().is_ok_and(|slot| suits(&slot)) {
             return Some(Ok(slot));
@@ -178,7 +180,7 @@ impl Gpus {
             let mut place = lock(&slot);
             if !suits(&place) {
                 *place = None;
-                *place = Some(OpenGpu::new((gpu.open)()?, gpu.engine, is_fallback));
+                *place = Some(OpenGpu::new((gpu.open)()?, gpu.selection, is_fallback));
             }
             drop(place);
             Ok(slot)

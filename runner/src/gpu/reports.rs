@@ -48,9 +48,10 @@ fn first(words: &[u64]) -> (Report<'_>, usize) {
 /// Some of the jobs that a launch has reported, divided into those that exited and the others.
 #[derive(Default)]
 pub(super) struct Unpacked {
-    /// The results of those that exited, the fuel that they used, and the largest heap.
+    /// The results of those that exited, the sums of their fuel and of its square, and the largest heap.
     pub results: Vec<Finished>,
     pub fuel: u64,
+    pub fuel_squared: f64,
     pub heap_end: u32,
     pub unfinished: Vec<(GpuTask, abi::hal_report)>,
 }
@@ -75,6 +76,7 @@ impl Unpacked {
         };
         let result = JobResult::new(job.task, &batch.shared, &header, output, processor);
         self.fuel += result.fuel;
+        self.fuel_squared += (result.fuel as f64).powi(2);
         self.heap_end = self.heap_end.max(report.header.heap_end);
         self.results.push((sequence, Box::new(result)));
     }

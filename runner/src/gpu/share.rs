@@ -1,14 +1,15 @@
 //! Runs an open GPU's share of a batch, with the engine whose code it has loaded.
 
 use super::calls::{self, Calls};
+use super::candidate::Selection;
 use super::device::{GpuDevice, Result};
 use super::engine::{self, Engine};
 use super::parallel::Parallel;
 use super::window::GpuTask;
+use crate::DeviceStatistics;
 use crate::batch::Batch;
 use crate::cpu::Workers;
 use crate::threads::lock;
-use crate::{DeviceStatistics, bundle};
 use rayon::prelude::*;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -21,8 +22,8 @@ const SAMPLING_TIME: Duration = Duration::from_millis(20);
 pub(super) type Slot = Arc<Mutex<Option<OpenGpu>>>;
 
 pub(super) struct OpenGpu {
-    pub engine: bundle::Engine,
-    /// Whether it got this engine because a batch did not suit the first.
+    pub selection: Selection,
+    /// Whether it got these engines because a batch did not suit plain calls.
     pub is_fallback: bool,
     /// What the last batch allocated, for one engine or the other. It must be dropped before the device.
     buffers: Option<engine::Buffers>,
@@ -37,13 +38,9 @@ pub(super) struct Share {
 }
 
 impl OpenGpu {
-    pub(super) fn new(
-        device: Box<dyn GpuDevice>,
-        engine: bundle::Engine,
-        is_fallback: bool,
-    ) -> Self {
+    pub(super) fn new(device: Box<dyn GpuDevice>, selection: Selection, is_fallback: bool) -> Self {
         Self {
-            engine,
+            selection,
             is_fallback,
             buffers: None,
             arena: None,
@@ -60,13 +57,13 @@ impl Drop for OpenGpu {
 }
 
 impl Share {
-    /// Works until the batch is over. If the program `has_segments`, plain calls may stop before that.
+    /// Works until the batch is over. If the program `has_fallback`, plain calls may stop before that.
     pub(super) fn run(
         &mut self,
         batch: &Batch,
         slot: &Slot,
         parallel: &Parallel,
-        has_segments: bool,
+        has_fallback: bool,
     ) -> Result<()> {
         // The GPU only goes back into its slot if all goes well. Otherwise it is opened anew.
         let mut slot = lock(slot);
@@ -83,7 +80,7 @@ impl Share {
                 (device, waves),
                 parallel,
                 earlier,
-                has_segments,
+                has_fallback,
             )?;
             let (ended, (statistics, unfinished, arena)) = (calls.run(), calls.stop());
             (self.statistics, self.unfinished, open.arena) = (statistics, unfinished, Some(arena));

@@ -16,6 +16,7 @@ use crate::context::{Context, Nvcc};
 
 const KERNELS: &str = "cuda/kernels.cu";
 const CALLS_KERNEL: &str = "cuda/calls_kernel.cu";
+const INTERPRETER_KERNEL: &str = "cuda/interpreter_kernel.cu";
 const PROGRAM: &str = "gpu/dispatch.h";
 
 /// The oldest architecture that nvcc 13 builds for.
@@ -24,7 +25,6 @@ const PORTABLE: &str = "compute_75";
 const FLAGS: &[&str] = &[
     "-x",
     "cu",
-    "-rdc=true",
     "-std=c++17",
     "-w",
     // Our own `cuda_runtime.h` needs no header of the host.
@@ -37,17 +37,23 @@ const FLAGS: &[&str] = &[
 /// do not fit this part of it go without, and their switches become trees of comparisons.
 const CONSTANT_BUDGET: usize = 56 << 10;
 
+/// What a piece of code is compiled as.
+#[derive(Clone, Copy)]
+pub(super) struct Form {
+    pub engine: Engine,
+    pub exact_nans: bool,
+    pub has_pool: bool,
+}
+
 pub(super) fn compile(
     sources: &Sources,
-    engine: Engine,
-    exact_nans: bool,
+    form: Form,
     plan: &CudaPlan,
     context: &Context,
 ) -> Result<Vec<Code>> {
     let code = |target| {
-        let bytes =
-            Compiler::new(&plan.nvcc, &target, engine, context).program(sources, exact_nans)?;
-        Ok(Code::new(target, engine, bytes))
+        let bytes = Compiler::new(&plan.nvcc, &target, form, context).program(sources)?;
+        Ok(Code::new(target, form.engine, bytes))
     };
     plan.targets().into_iter().map(code).collect()
 }
@@ -56,34 +62,34 @@ pub(super) fn compile(
 struct Compiler<'a> {
     nvcc: &'a Nvcc,
     target: &'a Target,
-    engine: Engine,
+    form: Form,
     context: &'a Context,
     architecture: String,
     registers: String,
     /// The option that chooses machine code or PTX.
-    form: &'static str,
+    output: &'static str,
 }
 
 impl<'a> Compiler<'a> {
-    fn new(nvcc: &'a Nvcc, target: &'a Target, engine: Engine, context: &'a Context) -> Self {
-        let (architecture, form) = match target {
+    fn new(nvcc: &'a Nvcc, target: &'a Target, form: Form, context: &'a Context) -> Self {
+        let (architecture, output) = match target {
             Target::Cubin(name) => (name.as_str(), "-cubin"),
             _ => (PORTABLE, "-ptx"),
         };
         Self {
             nvcc,
             target,
-            engine,
+            form,
             context,
             architecture: format!("-arch={architecture}"),
-            registers: format!("-maxrregcount={}", engine.registers()),
-            form,
+            registers: format!("-maxrregcount={}", form.engine.registers()),
+            output,
         }
     }
 
     /// The units are compiled side by side. Machine code is linked here, and PTX by the driver.
-    fn program(&self, sources: &Sources, exact_nans: bool) -> Result<Vec<u8>> {
-        let engine = self.engine;
+    fn program(&self, sources: &Sources) -> Result<Vec<u8>> {
+        let engine = self.form.engine;
         let label = match self.target {
             Target::Cubin(name) => format!("compiling {} for {name}", engine.name()),
             _ => format!("compiling {} as portable PTX", engine.name()),
@@ -91,14 +97,15 @@ impl<'a> Compiler<'a> {
         let (context, tool) = (self.context, &self.nvcc.tool);
         let lean = beyond_budget(sources.units_by_priority());
         let mut flags = self.flags();
-        flags.extend(exact_nans.then_some("-DHAL_EXACT_NANS"));
+        flags.extend(self.form.exact_nans.then_some("-DHAL_EXACT_NANS"));
         sources.build(context, &label, tool, &flags, |nvcc, product| {
             let names = sources.units_and(match engine {
                 Engine::Calls => &[CALLS_KERNEL],
                 Engine::Segments => &[KERNELS, PROGRAM],
+                Engine::Interpreter => &[INTERPRETER_KERNEL],
             });
             let objects = context.parallel("units", &names, |&name| {
-                let object = product.with_file_name(format!("{name}.{}", &self.form[1..]));
+                let object = product.with_file_name(format!("{name}.{}", &self.output[1..]));
                 match name {
                     KERNELS => fs::write(&object, self.kernels()?)?,
                     _ => self.compile(nvcc(), name, !lean.contains(&name), &object)?,
@@ -111,6 +118,9 @@ impl<'a> Compiler<'a> {
                     modules.extend(fs::read(object)?.into_iter().chain([0]));
                 }
                 return Ok(fs::write(product, modules)?);
+            }
+            if engine == Engine::Interpreter {
+                return Ok(fs::rename(&objects[0], product)?);
             }
             let mut link = Command::new(self.nvcc.linker()?);
             link.arg(&self.architecture).args(objects);
@@ -131,7 +141,19 @@ impl<'a> Compiler<'a> {
     }
 
     fn flags(&self) -> Vec<&str> {
-        [FLAGS, &[&self.registers, &self.architecture, self.form]].concat()
+        // Compiled whole, the interpreter saves two instructions at every access.
+        let linking = if self.form.engine == Engine::Interpreter {
+            "-rdc=false"
+        } else {
+            "-rdc=true"
+        };
+        let mut flags = [
+            FLAGS,
+            &[linking, &self.registers, &self.architecture, self.output],
+        ]
+        .concat();
+        flags.extend(self.form.has_pool.then_some("-DHAL_POOL"));
+        flags
     }
 
     fn compile(

@@ -155,9 +155,18 @@ impl CudaPlan {
             if *target != Target::Ptx {
                 self.nvcc.linker()?;
             }
-            Compiler::new(&self.nvcc, target, Engine::Segments, context)
-                .kernels()
-                .map(drop)
+            Compiler::new(
+                &self.nvcc,
+                target,
+                super::Form {
+                    engine: Engine::Segments,
+                    exact_nans: false,
+                    has_pool: false,
+                },
+                context,
+            )
+            .kernels()
+            .map(drop)
         };
         self.targets()
             .iter()

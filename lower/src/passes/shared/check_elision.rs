@@ -6,6 +6,7 @@
 //! shrinks. The guest cannot corrupt a pointer to it, because variables are not in its memory.
 
 use crate::Image;
+use crate::analysis::frame_pointers;
 use crate::ir::Operation;
 use crate::ir::{
     Access, BlockId, Expression, Function, Primitive, STACK_ALIGNMENT, STACK_TOP, Statement, Type,
@@ -13,9 +14,6 @@ use crate::ir::{
 };
 use index_vec::{IndexVec, index_vec};
 use std::collections::BTreeMap;
-
-/// Within this distance of the stack pointer, an address fits 32 bits.
-const NARROW_REACH: i64 = 1 << 28;
 
 pub(crate) fn elide(function: &mut Function, image: &Image, careful: bool) {
     let mut facts_in: IndexVec<BlockId, Option<Facts>> = index_vec![None; function.blocks.len()];
@@ -144,33 +142,8 @@ impl Facts {
         })
     }
 
-    /// Takes a frame pointer apart into a variable and a constant.
     fn split(&self, value: &Expression) -> Option<(VariableId, i64)> {
-        let (operation, operands) = match value {
-            Expression::Variable(variable) => {
-                return self.0.contains_key(variable).then_some((*variable, 0));
-            }
-            Expression::Apply(operation, operands) => (operation, operands),
-            _ => return None,
-        };
-        let (left, right) = match operands[..] {
-            [ref left] => (left, 0),
-            [ref left, Expression::Constant(Type::I32, right)] => (left, right as i32),
-            [ref left, Expression::Constant(_, right)] => (left, i32::try_from(right as i64).ok()?),
-            _ => return None,
-        };
-        let ((variable, offset), right) = (self.split(left)?, i64::from(right));
-        let distance = self.0[&variable].offset;
-        let disjoint = (0..STACK_ALIGNMENT).contains(&right) && (distance + offset) & right == 0;
-        let offset = match operation {
-            Operation::I64Add | Operation::I32Add => offset + right,
-            Operation::I64Sub | Operation::I32Sub => offset - right,
-            Operation::I64Or | Operation::I32Or if disjoint => offset + right,
-            Operation::I32WrapI64 | Operation::I64ExtendI32U => offset,
-            _ => return None,
-        };
-        let is_exact = operation.result() == Type::I64 || (distance + offset).abs() < NARROW_REACH;
-        is_exact.then_some((variable, offset))
+        frame_pointers::split(value, &|variable| Some(self.0.get(&variable)?.offset))
     }
 }
 

@@ -4,6 +4,9 @@
 //! *move* changes one parameter of the gear, and a *trial* runs some launches after a move. Trials
 //! lose time, so each move may only use a small share of the batch's time. That share is larger
 //! when a gain is likely: when many lanes are idle, or when the jobs have changed.
+//!
+//! Lockstep suits jobs that are like each other. Its *rival* is the engine for those that are not:
+//! the interpreter, or the pool if the program was built with it.
 
 #[cfg(test)]
 mod tests;
@@ -35,6 +38,8 @@ const EPOCH: f64 = 0.5;
 /// these ranges. Jobs take the same path at their start, which makes the first epoch look fast, so
 /// a rise in speed counts for more than a fall.
 const UNCHANGED: [Range<f64>; 2] = [0.625..1.3, 0.5..2.0];
+/// They have also changed if the spread of their fuel falls to this share, as when a sweep begins.
+const NARROWED: f64 = 1.0 / 3.0;
 
 /// What one launch did.
 #[derive(Clone, Copy, Debug)]
@@ -43,9 +48,10 @@ pub(crate) struct Sample {
     pub seconds: f64,
     pub fuel: f64,
     pub lanes: f64,
-    /// The jobs that ended, as a share of the contexts, and their mean fuel.
+    /// The jobs that ended, as a share of the contexts, and the mean of their fuel and of its square.
     pub turnover: f64,
     pub job_fuel: f64,
+    pub job_fuel_squared: f64,
     /// Whether all its jobs had just started. They then take the same path, up to ten times faster.
     pub is_fresh: bool,
 }
@@ -91,6 +97,7 @@ struct Attempt {
 pub(crate) struct Tuner {
     gear: Gear,
     moves: &'static [Move],
+    rival: Option<Scheduler>,
     choices: Choices,
     attempts: [Attempt; 5],
     trial: Option<(Move, Trial)>,
@@ -100,6 +107,8 @@ pub(crate) struct Tuner {
     steady: u32,
     recent: MovingAverage,
     poor: MovingAverage,
+    /// The seconds of all launches with poor lanes.
+    poor_seconds: f64,
     jobs_are_unlike: bool,
     epoch: Totals,
     /// The first and the last whole epoch since the gear or the jobs changed.
@@ -126,20 +135,24 @@ impl Move {
     }
 
     /// Where the move leads from a gear, if it can be made.
-    fn make(self, mut gear: Gear, conditions: Conditions) -> Option<(Gear, Price)> {
+    fn make(
+        self,
+        mut gear: Gear,
+        rival: Option<Scheduler>,
+        conditions: Conditions,
+    ) -> Option<(Gear, Price)> {
         let mut price = Price::Launch;
         match self {
             Self::Scheduler => {
                 (gear.scheduler, price) = match gear.scheduler {
-                    // The pool has more contexts, and has mixed up the jobs of every warp.
-                    Scheduler::Pool => (Scheduler::Lockstep, Price::Restart),
-                    _ => (Scheduler::Pool, Price::Rearrangement),
+                    Scheduler::Lockstep => (rival?, Price::ToRival),
+                    _ => (Scheduler::Lockstep, Price::Restart),
                 };
                 (gear.groups, gear.lanes) = (1, WARP);
             }
             Self::FewerContexts if 2 * gear.groups <= conditions.most_groups => gear.groups *= 2,
             Self::MoreContexts if gear.groups > 1 => gear.groups /= 2,
-            Self::Lanes if gear.scheduler != Scheduler::Pool => {
+            Self::Lanes if gear.scheduler == Scheduler::Lockstep => {
                 gear.lanes = WARP + WARP / 2 - gear.lanes;
             }
             Self::Window => {
@@ -168,6 +181,8 @@ impl Tuner {
         Self {
             gear,
             moves: &[],
+            rival: None,
+            poor_seconds: 0.0,
             choices: Choices::default(),
             attempts: [untried; 5],
             trial: None,
@@ -191,9 +206,10 @@ impl Tuner {
         }
     }
 
-    /// Opens under lockstep even if the last batch ended under the pool, since only its lanes show
+    /// Opens under lockstep even if the last batch ended under its rival, since only its lanes show
     /// which kind of batch this one is.
-    pub(crate) fn free(choices: Choices) -> Self {
+    pub(crate) fn free(rival: Scheduler, mut choices: Choices) -> Self {
+        choices.0[1].take_if(|gear| ![Scheduler::Lockstep, rival].contains(&gear.scheduler));
         let alike = choices.0[0].filter(|gear| gear.scheduler == Scheduler::Lockstep);
         let window = choices.0.iter().flatten().map(|gear| gear.window).max();
         let gear = Gear {
@@ -202,6 +218,7 @@ impl Tuner {
         };
         Self {
             moves: Move::ALL,
+            rival: Some(rival),
             choices,
             ..Self::fixed(gear)
         }
@@ -217,14 +234,10 @@ impl Tuner {
         Choices(self.choices.0.map(|gear| Some(Gear { window, ..gear? })))
     }
 
-    pub(crate) fn changes_scheduler(&self) -> bool {
-        self.moves.contains(&Move::Scheduler)
-    }
-
     /// The gear of the next launch. Another may be running, whose sample is yet to come.
     pub(crate) fn choose(&mut self, conditions: Conditions) -> Gear {
         if self.trial.is_none() && conditions.is_loaded && self.steady >= 2 {
-            self.follow_lanes();
+            self.follow_lanes(conditions);
             self.trial = self
                 .moves
                 .iter()
@@ -245,6 +258,7 @@ impl Tuner {
         if is_loaded && sample.gear.scheduler == Scheduler::Lockstep {
             let is_poor = sample.lanes * f64::from(WARP / sample.gear.lanes) < POOR_LANES;
             self.poor.add(is_poor.into(), sample.seconds, LANES_MEMORY);
+            self.poor_seconds += f64::from(is_poor) * sample.seconds;
         }
         if let Some((step, trial)) = &mut self.trial {
             if let Some(has_won) = trial.note(sample, is_loaded) {
@@ -261,11 +275,20 @@ impl Tuner {
 
     fn propose(&self, step: Move, conditions: Conditions) -> Option<(Move, Trial)> {
         let (gear, price) = step
-            .make(self.gear, conditions)
+            .make(self.gear, self.rival, conditions)
             .filter(|_| self.steady > 0)?;
+        if price == Price::ToRival && !self.may_leave_lockstep(conditions) {
+            return None;
+        }
         let (speed, cost) = match price {
             Price::Launch => (self.recent.mean(), 0.02),
-            Price::Rearrangement => (self.recent.mean(), 0.2),
+            Price::ToRival => {
+                // The rival soon redoes what the running jobs lose, if it is as fast as it may be.
+                let turnover = self
+                    .epochs
+                    .map_or(self.epoch.seconds, |[_, last]| last.seconds / last.turnover);
+                (self.recent.mean(), 0.2 + turnover / 4.0)
+            }
             Price::Restart => {
                 // Half a turnover is lost on the way in, and only a window costs that again on the
                 // way out. The trial itself is cut short unless it is nearly as fast.
@@ -278,9 +301,9 @@ impl Tuner {
         let waited = self.clock - attempt.at.unwrap_or(0.0);
         let allowance = match attempt.speed {
             None => (self.clock - attempt.lost_after_change_at) * attempt.changed_share,
-            // The pool has lost to a passing burst of speed, and lockstep now wastes most of the
+            // The rival has lost to a passing burst of speed, and lockstep now wastes most of the
             // time.
-            Some(other) if price == Price::Rearrangement && other > 2.0 * speed => {
+            Some(other) if price == Price::ToRival && other > 2.0 * speed => {
                 waited * CHANGED_SHARE / 2_f64.powi(attempt.losses - 1)
             }
             // The gear that was left, or that lost, may be better now that this one is slow.
@@ -291,11 +314,16 @@ impl Tuner {
             (Move::FewerContexts | Move::MoreContexts, _) => {
                 attempt.at.is_none() || waited >= FIRST_PAUSE * 2_f64.powi(attempt.losses - 1)
             }
-            (Move::Scheduler, Price::Rearrangement) if !self.jobs_are_unlike => false,
+            (_, Price::ToRival) if !self.jobs_are_unlike => false,
             (Move::Scheduler, _) => attempt.at.is_none() || allowance >= cost,
             _ => false,
         };
         (is_due || waited * ROUTINE_SHARE >= cost).then(|| (step, Trial::new(gear, price, speed)))
+    }
+
+    /// The last jobs of a batch only start again if lockstep has suited them badly from early on.
+    fn may_leave_lockstep(&self, conditions: Conditions) -> bool {
+        conditions.may_restart || 2.0 * self.poor_seconds > self.clock
     }
 
     fn conclude(&mut self, step: Move, trial: Trial, has_won: bool) {
@@ -312,8 +340,8 @@ impl Tuner {
                     (self.clock, attempt.changed_share / 2.0);
             }
         }
-        self.jobs_are_unlike = self.gear.scheduler == Scheduler::Pool || self.poor.mean() > 0.5;
-        // That lockstep is best for unlike jobs is only known once the pool has had its trial.
+        self.jobs_are_unlike = Some(self.gear.scheduler) == self.rival || self.poor.mean() > 0.5;
+        // That lockstep is best for unlike jobs is only known once its rival has had its trial.
         if !self.jobs_are_unlike || self.attempts[Move::Scheduler as usize].at.is_some() {
             self.choices.0[usize::from(self.jobs_are_unlike)] = Some(self.gear);
         }
@@ -338,11 +366,12 @@ impl Tuner {
     }
 
     /// When lockstep's lanes show the other kind of jobs, takes the gear that is known to suit it.
-    fn follow_lanes(&mut self) {
+    fn follow_lanes(&mut self, conditions: Conditions) {
         let threshold = if self.jobs_are_unlike { 0.25 } else { 0.75 };
         let are_unlike = self.poor.mean() > threshold;
         let is_lockstep = self.gear.scheduler == Scheduler::Lockstep;
-        if !self.changes_scheduler() || !is_lockstep || are_unlike == self.jobs_are_unlike {
+        let may_change = self.rival.is_some() && self.may_leave_lockstep(conditions);
+        if !may_change || !is_lockstep || are_unlike == self.jobs_are_unlike {
             return;
         }
         self.jobs_are_unlike = are_unlike;
@@ -354,9 +383,9 @@ impl Tuner {
         }
         self.gear = gear;
         // What an earlier batch found is checked, but in no hurry.
-        let pool = &mut self.attempts[Move::Scheduler as usize];
-        if are_unlike && pool.at.is_none() {
-            (pool.at, pool.lost_after_change_at, pool.changed_share) =
+        let rival = &mut self.attempts[Move::Scheduler as usize];
+        if are_unlike && rival.at.is_none() {
+            (rival.at, rival.lost_after_change_at, rival.changed_share) =
                 (Some(self.clock), self.clock, RETRY_SHARE);
         }
     }
@@ -373,7 +402,8 @@ impl Tuner {
             last.job_fuel() / first.job_fuel(),
         ];
         let differs = |(ratio, range): (f64, Range<f64>)| !range.contains(&ratio);
-        let have_changed = ratios.into_iter().zip(UNCHANGED).any(differs);
+        let have_changed = ratios.into_iter().zip(UNCHANGED).any(differs)
+            || last.spread() < NARROWED * first.spread();
         self.epochs = Some([if have_changed { last } else { first }, last]);
         for attempt in self.attempts.iter_mut().filter(|_| have_changed) {
             (attempt.speed, attempt.losses) = (None, 0);

@@ -3,6 +3,7 @@
 use super::*;
 use crate::governor::Noise;
 
+const RIVAL: Scheduler = Scheduler::Interpreter;
 const SLICE: f64 = 0.05;
 const CONDITIONS: Conditions = Conditions {
     is_loaded: true,
@@ -15,7 +16,7 @@ const CONDITIONS: Conditions = Conditions {
 #[derive(Clone, Copy, Debug)]
 struct Jobs {
     lockstep: f64,
-    pool: f64,
+    rival: f64,
     lanes: f64,
     /// The factors for one, two and four groups, for half the lanes, and for a tight window.
     groups: [f64; 3],
@@ -23,31 +24,34 @@ struct Jobs {
     tight: f64,
     /// The seconds that a job takes at a speed of 1.
     length: f64,
+    spread: f64,
     /// Whether the launch is the first after the engine has started all jobs again.
     is_fresh: bool,
 }
 
 const SWEEP: Jobs = Jobs {
     lockstep: 3.0,
-    pool: 0.8,
+    rival: 0.8,
     lanes: 25.0,
     groups: [1.0, 0.8, 0.5],
     half_lanes: 0.55,
     tight: 1.0,
     length: 1.5,
+    spread: 0.1,
     is_fresh: false,
 };
 const MIXED: Jobs = Jobs {
     lockstep: 0.3,
-    pool: 1.0,
+    rival: 1.0,
     lanes: 2.0,
     length: 0.5,
+    spread: 0.8,
     ..SWEEP
 };
-/// The lanes are poor, and yet the pool is slower.
+/// The lanes are poor, and yet the rival is slower.
 const SCATTERED: Jobs = Jobs {
     lockstep: 0.2,
-    pool: 0.14,
+    rival: 0.14,
     ..MIXED
 };
 const CRAMPED: Jobs = Jobs {
@@ -58,9 +62,9 @@ const CRAMPED: Jobs = Jobs {
 impl Jobs {
     fn speed(self, gear: Gear) -> f64 {
         let pick = |condition, factor| if condition { factor } else { 1.0 };
-        let is_pool = gear.scheduler == Scheduler::Pool;
-        pick(is_pool, self.pool)
-            * pick(!is_pool, self.lockstep)
+        let is_rival = gear.scheduler == RIVAL;
+        pick(is_rival, self.rival)
+            * pick(!is_rival, self.lockstep)
             * self.groups[gear.groups.ilog2() as usize]
             * pick(gear.lanes < WARP, self.half_lanes)
             * pick(gear.window < Gear::DEFAULT_WINDOW, self.tight)
@@ -68,16 +72,16 @@ impl Jobs {
 
     fn best(self) -> f64 {
         let groups = self.groups.into_iter().fold(0.0, f64::max);
-        self.lockstep.max(self.pool) * groups * self.half_lanes.max(1.0) * self.tight.max(1.0)
+        self.lockstep.max(self.rival) * groups * self.half_lanes.max(1.0) * self.tight.max(1.0)
     }
 }
 
 /// The work that gets done, as a share of the best gear's. One launch is always queued behind
-/// another, a new layout takes time, and a restart loses what the running jobs have done.
+/// another, a new engine takes time, and a restart loses what the running jobs have done.
 fn drive(tuner: &mut Tuner, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs) -> f64 {
     let mut noise = Noise::new(seed);
     let (mut now, mut useful, mut since_restart) = (0.0, 0.0, 0.0);
-    let (mut running, mut has_grown) = (tuner.choose(CONDITIONS), false);
+    let mut running = tuner.choose(CONDITIONS);
     while now < seconds {
         let (queued, jobs) = (tuner.choose(CONDITIONS), jobs(now));
         let speed = jobs.speed(running);
@@ -88,6 +92,7 @@ fn drive(tuner: &mut Tuner, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs)
             lanes: jobs.lanes * f64::from(running.lanes) / 32.0,
             turnover: SLICE * speed / jobs.length,
             job_fuel: jobs.length,
+            job_fuel_squared: jobs.length.powi(2) * (1.0 + jobs.spread.powi(2)),
             is_fresh: jobs.is_fresh,
         };
         tuner.note(sample, true);
@@ -95,18 +100,17 @@ fn drive(tuner: &mut Tuner, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs)
         useful += SLICE * speed / jobs.best();
         since_restart += SLICE * speed;
         let is_other = queued.scheduler != running.scheduler;
-        if queued.window != running.window || (is_other && has_grown) {
+        if queued.window != running.window || is_other {
             useful -= f64::min(std::mem::take(&mut since_restart), jobs.length / 2.0) / jobs.best();
         }
-        now += if is_other { 0.05 } else { 0.0 };
-        has_grown = [queued, tuner.gear()].map(Gear::scheduler) == [Scheduler::Pool; 2];
+        now += if is_other { 0.02 } else { 0.0 };
         running = queued;
     }
     useful / now
 }
 
 fn fresh() -> Tuner {
-    Tuner::free(Choices::default())
+    Tuner::free(RIVAL, Choices::default())
 }
 
 #[test]
@@ -152,17 +156,18 @@ fn it_follows_a_batch_whose_inputs_change() {
 }
 
 #[test]
-fn it_leaves_the_pool_within_three_turnovers_of_a_sweep_beginning() {
-    // The first differs in the length of its jobs, and the second only in the pool's speed.
-    let sweeps = [(0.8, 1.5), (1.5, 0.9)].map(|(pool, length)| Jobs {
-        pool,
+fn it_leaves_the_rival_within_three_turnovers_of_a_sweep_beginning() {
+    // The first differs in the length of its jobs, the second in the rival's speed, and the third
+    // only in the spread of their lengths.
+    let sweeps = [(0.8, 1.5), (1.5, 0.9), (1.0, 0.5)].map(|(rival, length)| Jobs {
+        rival,
         length,
         ..SWEEP
     });
     for sweep in sweeps {
         for seed in 0..20 {
             let (mut tuner, change) = (fresh(), 3.0 + 0.05 * seed as f64);
-            let end = change + 3.0 * sweep.length / sweep.pool;
+            let end = change + 3.0 * f64::max(sweep.length / sweep.rival, 0.6);
             drive(&mut tuner, end, seed, |now| {
                 if now < change { MIXED } else { sweep }
             });
@@ -172,7 +177,7 @@ fn it_leaves_the_pool_within_three_turnovers_of_a_sweep_beginning() {
 }
 
 #[test]
-fn changes_that_leave_the_pool_the_best_cost_little() {
+fn changes_that_leave_the_rival_the_best_cost_little() {
     let longer = Jobs {
         length: 1.5,
         ..MIXED
@@ -188,7 +193,7 @@ fn changes_that_leave_the_pool_the_best_cost_little() {
 fn with_burst(jobs: Jobs, launch: u32, is_fresh: bool) -> impl Fn(f64) -> Jobs {
     let burst = Jobs {
         lockstep: 9.0 * jobs.lockstep,
-        pool: 3.0 * jobs.pool,
+        rival: 3.0 * jobs.rival,
         is_fresh,
         ..jobs
     };
@@ -200,7 +205,7 @@ fn with_burst(jobs: Jobs, launch: u32, is_fresh: bool) -> impl Fn(f64) -> Jobs {
 
 #[test]
 fn a_restart_decides_no_trial() {
-    for (jobs, best) in [(MIXED, "pool"), (SCATTERED, "lockstep")] {
+    for (jobs, best) in [(MIXED, "interpreter"), (SCATTERED, "lockstep")] {
         for launch in 0..12 {
             let mut tuner = fresh();
             drive(&mut tuner, 0.9, 1, with_burst(jobs, launch, true));
@@ -210,12 +215,12 @@ fn a_restart_decides_no_trial() {
 }
 
 #[test]
-fn a_pool_that_lost_to_a_burst_soon_gets_another_trial() {
+fn a_rival_that_lost_to_a_burst_soon_gets_another_trial() {
     for launch in 0..12 {
         let mut tuner = fresh();
         drive(&mut tuner, 1.5, 1, with_burst(MIXED, launch, false));
         let scheduler = tuner.gear().scheduler;
-        assert_eq!(scheduler, Scheduler::Pool, "in launch {launch}");
+        assert_eq!(scheduler, RIVAL, "in launch {launch}");
     }
 }
 
@@ -244,7 +249,7 @@ fn what_is_remembered_helps_the_same_batch_and_does_not_hurt_another() {
     for jobs in [MIXED, SCATTERED, CRAMPED] {
         let mut first = fresh();
         let share = drive(&mut first, 3.0, 1, |_| jobs);
-        let again = |jobs| drive(&mut Tuner::free(first.choices()), 3.0, 1, |_| jobs);
+        let again = |jobs| drive(&mut Tuner::free(RIVAL, first.choices()), 3.0, 1, |_| jobs);
         assert!(again(jobs) >= share - 0.005, "{jobs:?}");
         assert!(again(SWEEP) > 0.95, "{jobs:?}");
     }
@@ -255,7 +260,7 @@ fn what_is_fixed_stays() {
     let mut named = Tuner::within(Scheduler::Lockstep);
     drive(&mut named, 300.0, 1, |_| MIXED);
     assert_eq!(named.gear().scheduler, Scheduler::Lockstep);
-    let mut fixed = Tuner::fixed(Gear::of(Scheduler::Single));
+    let mut fixed = Tuner::fixed(Gear::of(Scheduler::Lockstep));
     drive(&mut fixed, 300.0, 1, |_| CRAMPED);
     assert_eq!(fixed.trials, 0);
 }

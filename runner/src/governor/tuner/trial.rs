@@ -14,9 +14,9 @@ const HOPELESS: f64 = 0.75;
 pub(super) enum Price {
     /// Only other parameters for a launch.
     Launch,
-    /// The jobs keep their progress, and their memory is copied into another layout.
-    Rearrangement,
-    /// The running jobs start again.
+    /// The running jobs start again under lockstep's rival, whose speed shows at once.
+    ToRival,
+    /// They start again, in a gear whose speed only shows once they have drifted apart.
     Restart,
 }
 
@@ -27,6 +27,7 @@ pub(super) struct Totals {
     pub turnover: f64,
     fuel: f64,
     job_fuel: f64,
+    job_fuel_squared: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +47,7 @@ impl Totals {
         self.turnover += sample.turnover;
         self.fuel += sample.fuel;
         self.job_fuel += sample.job_fuel * sample.turnover;
+        self.job_fuel_squared += sample.job_fuel_squared * sample.turnover;
     }
 
     pub(super) fn speed(self) -> f64 {
@@ -54,6 +56,12 @@ impl Totals {
 
     pub(super) fn job_fuel(self) -> f64 {
         self.job_fuel / self.turnover
+    }
+
+    /// The standard deviation of the jobs' fuel as a share of its mean. A few percent count as none.
+    pub(super) fn spread(self) -> f64 {
+        let variance = self.job_fuel_squared / self.turnover / self.job_fuel().powi(2) - 1.0;
+        variance.max(0.001).sqrt()
     }
 }
 
@@ -101,14 +109,13 @@ impl Trial {
             Price::Launch if self.seen > 1 => {
                 return Some(self.speed() > MARGIN * self.before.max(speed));
             }
-            // The pool's first launch picks the easiest points.
-            Price::Rearrangement if self.seen == 1 || sample.is_fresh => return None,
+            Price::ToRival if self.seen == 1 || sample.is_fresh => return None,
             _ => self.totals.add(sample),
         }
         let has_won = self.speed() > COSTLY_MARGIN * self.before;
         let is_decided = match self.price {
             Price::Launch => false,
-            Price::Rearrangement => self.seen >= 3,
+            Price::ToRival => self.seen >= 3,
             Price::Restart => {
                 let is_hopeless = self.speed() < HOPELESS * self.before;
                 self.seen >= 4 && (self.totals.turnover >= 1.0 || is_hopeless || !is_loaded)

@@ -51,8 +51,8 @@ pub(super) struct Calls<'a> {
     returned: Vec<GpuTask>,
     /// How many of those the latest choice of windows left out. They wait until the GPU is idle.
     deferred: usize,
-    /// Whether the program has segments to take over, and the jobs that only they can run here.
-    has_segments: bool,
+    /// Whether the program has another engine to take over, and the jobs that only that can run here.
+    has_fallback: bool,
     unsuited: Vec<GpuTask>,
     /// How many jobs have been among those, and how many have got their results.
     unsuited_so_far: u64,
@@ -68,7 +68,7 @@ impl<'a> Calls<'a> {
         (device, launcher): (&'a dyn GpuDevice, &'a dyn WaveDevice),
         parallel: &'a Parallel,
         earlier: Option<Arena>,
-        has_segments: bool,
+        has_fallback: bool,
     ) -> Result<Self> {
         let mut arena = earlier.map_or_else(|| Arena::new(device, launcher, &batch.bundle), Ok)?;
         arena.slots = 0;
@@ -85,7 +85,7 @@ impl<'a> Calls<'a> {
             last_wave: Instant::now(),
             returned: Vec::new(),
             deferred: 0,
-            has_segments,
+            has_fallback,
             unsuited: Vec::new(),
             unsuited_so_far: 0,
             finished: 0,
@@ -97,7 +97,7 @@ impl<'a> Calls<'a> {
         })
     }
 
-    /// Works until the batch is over, or until segments should take over.
+    /// Works until the batch is over, or until another engine should take over.
     pub(super) fn run(&mut self) -> Result<()> {
         let opened = Instant::now();
         let (mut last_look, mut last_handover) = (opened, opened);

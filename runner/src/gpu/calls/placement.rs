@@ -11,7 +11,7 @@ use crate::gpu::window::{GpuTask, Window};
 use crate::job::Task;
 use std::time::Duration;
 
-/// Segments take over once this share of the jobs that have ended needs them.
+/// Another engine takes over once this share of the jobs that have ended needs it.
 const UNSUITED_SHARE: u64 = 4;
 
 impl Calls<'_> {
@@ -28,7 +28,7 @@ impl Calls<'_> {
             self.statistics.restarts += 1;
             job.needs = needs;
             self.returned.push(job);
-        } else if self.has_segments
+        } else if self.has_fallback
             && report.outcome == abi::HAL_HANDBACK_REPLAY
             && report.status == abi::HAL_CALLS_SAW_NAN
         {
@@ -40,7 +40,7 @@ impl Calls<'_> {
         None
     }
 
-    /// Whether segments should run the rest of the batch. A few unsuited jobs go to the CPU instead.
+    /// Whether another engine should run the rest of the batch. A few unsuited jobs go to the CPU instead.
     pub(super) fn gives_way(&mut self) -> bool {
         let backlog = self.batch.queue.backlog();
         let is_idle = self.waves.is_empty() && self.returned.is_empty() && backlog.fresh == 0;
@@ -97,8 +97,8 @@ impl Calls<'_> {
             return Ok(());
         }
         let outgrown = self.returned.extract_if(.., |job| is_outgrown(job));
-        if self.has_segments && !are_few {
-            // Segments need no stack from the driver, so they have room for deeper jobs.
+        if self.has_fallback && !are_few {
+            // The others need no stack from the driver, so they have room for deeper jobs.
             self.unsuited_so_far += wanted.len() as u64;
             self.unsuited.extend(outgrown);
         } else {

@@ -1,19 +1,16 @@
 //! A device on the CUDA driver: one stream for launches, and one for the transfers beside them.
 
 use super::Gpu;
-use crate::bundle::{Engine, Target};
+use super::module::Module;
+use crate::bundle::{Bundle, Interpreted};
+use crate::gpu::candidate::Selection;
 use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging, WaveDevice};
 use crate::gpu::kernel::Kernel;
-use crate::job::read_prefix;
 use crate::{Scheduler, abi};
-use bytemuck::{Pod, bytes_of};
 use cudarc::driver::sys::{
     self, CUdevice_attribute as Attribute, CUevent_flags, CUfunction_attribute,
 };
-use cudarc::driver::{
-    CudaContext, CudaEvent, CudaModule, CudaStream, DevicePtr, LaunchConfig, result,
-};
-use cudarc::nvrtc::Ptx;
+use cudarc::driver::{CudaContext, CudaEvent, CudaStream, DevicePtr, result};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -27,9 +24,9 @@ pub(super) struct Cuda {
     pub transfer: Arc<CudaStream>,
     /// There are none unless the code is of the engine `calls`.
     pub wave_streams: Vec<Arc<CudaStream>>,
-    pub module: Arc<CudaModule>,
-    /// The policy that the program's accesses name. Only the device can make one.
-    pub cache_policy: u64,
+    /// The code of each engine that it has loaded. Plain calls are never loaded beside another.
+    pub modules: Vec<Module>,
+    interpreted: Option<Interpreted>,
 }
 
 /// Host memory that the device reads and writes directly, several times as fast as other memory.
@@ -41,7 +38,7 @@ struct Events {
 }
 
 impl Cuda {
-    pub(super) fn open(gpu: &Gpu, target: &Target, engine: Engine, code: &[u8]) -> Result<Self> {
+    pub(super) fn open(gpu: &Gpu, bundle: &Bundle, selection: &Selection) -> Result<Self> {
         let context = CudaContext::new(gpu.ordinal)?;
         // SAFETY: The streams are ordered by hand: transfers are waited for at once, and a launch
         // is waited for before its reports are read or its buffers are freed.
@@ -49,68 +46,30 @@ impl Cuda {
         if context.has_async_alloc() {
             keep_freed_memory(&context)?;
         }
-        let machine_code = match target {
-            Target::Ptx => super::link::machine_code(code, engine.registers()),
-            _ => Ok(code.to_vec()),
-        };
-        let module = machine_code
-            .and_then(|machine_code| context.load_module(Ptx::from_binary(machine_code)))
-            .map_err(|error| super::refusal::explain(error, gpu, target, code))?;
-        let streams = if engine == Engine::Calls {
-            super::waves::STREAMS
-        } else {
-            0
-        };
+        let (compute, interpreted) = (context.new_stream()?, selection.interpreted(bundle)?);
+        let pieces = selection.pieces(bundle, interpreted.as_ref());
+        let modules = pieces
+            .iter()
+            .map(|piece| Module::load(gpu, &compute, piece));
+        let streams = usize::from(selection.is_calls(bundle)) * super::waves::STREAMS;
         let wave_streams = (0..streams).map(|_| context.new_stream());
-        let mut device = Self {
+        Ok(Self {
+            modules: modules.collect::<Result<_>>()?,
             wave_streams: wave_streams.collect::<std::result::Result<_, _>>()?,
-            compute: context.new_stream()?,
+            compute,
             transfer: context.new_stream()?,
-            module,
             context,
-            cache_policy: 0,
-        };
-        // SAFETY: The kernel writes only a variable of its own module.
-        unsafe { device.start("hal_prepare", 1, WARP, 0) }?;
-        device.cache_policy = device.variable("hal_cache_policy")?;
-        Ok(device)
+            interpreted,
+        })
     }
 
-    /// The value of a variable in the program's code.
-    pub(super) fn variable<Value: Pod>(&self, name: &str) -> Result<Value> {
-        let variable = self.module.get_global(name, &self.compute)?;
-        let bytes = self.compute.clone_dtoh(&variable)?;
-        self.compute.synchronize()?;
-        Ok(read_prefix(&bytes))
-    }
-
-    /// Sets a constant of the program's code for the kernels that are queued after this.
-    pub(super) fn set(&self, name: &str, value: &impl Pod) -> Result<()> {
-        let constant = self.module.get_global(name, &self.compute)?;
-        assert_eq!(constant.len(), size_of_val(value));
-        let address = constant.device_ptr(&self.compute).0;
-        // SAFETY: The sizes are equal, and the driver has taken its copy of pageable memory by the
-        // time that the call returns.
-        Ok(unsafe {
-            result::memcpy_htod_async(address, bytes_of(value), self.compute.cu_stream())
-        }?)
-    }
-
-    /// Queues a kernel that takes no arguments.
-    ///
-    /// # Safety
-    ///
-    /// The constants that it reads must describe memory that it may use.
-    unsafe fn start(&self, name: &str, blocks: u32, threads: u32, shared: u32) -> Result<()> {
-        let function = self.module.load_function(name)?;
-        let grid = LaunchConfig {
-            grid_dim: (blocks, 1, 1),
-            block_dim: (threads, 1, 1),
-            shared_mem_bytes: shared,
-        };
-        // SAFETY: The caller vouches for it.
-        unsafe { self.compute.launch_builder(&function).launch(grid) }?;
-        Ok(())
+    /// The code that a scheduler would be in.
+    fn module(&self, scheduler: Scheduler) -> Result<&Module> {
+        let found = self
+            .modules
+            .iter()
+            .find(|module| Some(module.engine) == scheduler.engine());
+        found.ok_or_else(|| Failure::Other(format!("the engine `{scheduler}` is not loaded")))
     }
 }
 
@@ -123,16 +82,22 @@ impl GpuDevice for Cuda {
         (!self.wave_streams.is_empty()).then_some(self)
     }
 
-    fn has_scheduler(&self, _: Scheduler) -> bool {
-        true
+    fn interpreted(&self) -> Option<&Interpreted> {
+        self.interpreted.as_ref()
+    }
+
+    fn has_scheduler(&self, scheduler: Scheduler) -> bool {
+        let module = self.module(scheduler);
+        module.is_ok_and(|module| module.has_variable(&format!("hal_{scheduler}_shape")))
     }
 
     fn kernel(&self, scheduler: Scheduler) -> Result<Kernel> {
         let attribute = |which| self.context.attribute(which);
-        let shape: abi::hal_shape = self.variable(&format!("hal_{scheduler}_shape"))?;
+        let module = self.module(scheduler)?;
+        let shape: abi::hal_shape = module.variable(&format!("hal_{scheduler}_shape"))?;
         let room = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
         let shape = fitted(shape, room as u32);
-        let function = self.module.load_function(&format!("hal_{scheduler}"))?;
+        let function = module.function(&format!("hal_{scheduler}"))?;
         let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
         function.set_attribute(limit, shared_bytes(&shape) as i32)?;
         let blocks = function.occupancy_max_active_blocks_per_multiprocessor(
@@ -209,22 +174,16 @@ impl GpuDevice for Cuda {
         Ok(unsafe { result::memset_d8_async(address, 0, part.len(), self.compute.cu_stream()) }?)
     }
 
-    unsafe fn rearrange(&self, order: abi::hal_move, warps: usize) -> Result<()> {
-        self.set("hal_move", &order)?;
-        let blocks = warps as u32 * order.blocks_per_warp as u32;
-        // SAFETY: The caller vouches for the order.
-        unsafe { self.start("hal_rearrange", blocks, 4 * WARP, 0) }
-    }
-
     unsafe fn launch(&self, kernel: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
         let mark = || {
             self.compute
                 .record_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC))
         };
         let (started, name) = (mark()?, format!("hal_{}", kernel.scheduler));
+        let module = self.module(kernel.scheduler)?;
         for &part in parts {
-            let (shape, cache_policy) = (part.shape, self.cache_policy);
-            self.set(
+            let (shape, cache_policy) = (part.shape, module.cache_policy);
+            module.set(
                 "hal_launch",
                 &abi::hal_launch {
                     cache_policy,
@@ -233,7 +192,7 @@ impl GpuDevice for Cuda {
             )?;
             let blocks = part.context_count.div_ceil(shape.contexts);
             // SAFETY: The caller vouches for the parameters.
-            unsafe { self.start(&name, blocks, shape.threads, shared_bytes(&shape)) }?;
+            unsafe { module.start(&name, blocks, shape.threads, shared_bytes(&shape)) }?;
         }
         let ended = mark()?;
         Ok(Box::new(Events { started, ended }))

@@ -2,13 +2,14 @@
 
 mod device;
 mod link;
+mod module;
 mod refusal;
 mod waves;
 
-use super::candidate::{Candidate, pci_address};
+use super::candidate::{Candidate, NOT_BUILT, Selection, asked_scheduler, pci_address};
 use super::device::{Failure, GpuDevice};
 use crate::batch::Batch;
-use crate::bundle::{Code, Engine, Platform, Target};
+use crate::bundle::{Engine, Platform, Target};
 use crate::{Error, Processor, Scheduler};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cudarc::driver::{CudaContext, DriverError, result};
@@ -106,20 +107,30 @@ impl Gpu {
 
     /// The GPU, with the best of a bundle's code that it can run.
     pub(super) fn with_code(self, batch: &Batch) -> Result<Candidate, Error> {
+        const WATCHDOG: &str = "a display's watchdog would end its long launches";
         self.check()?;
         let (bundle, ordinal) = (&batch.bundle, self.ordinal);
         let cubins = architectures_for(self.capability).map(Target::Cubin);
-        let targets: Vec<_> = cubins.chain([Target::Ptx]).collect();
         let for_target = |target| {
-            bundle
-                .code
-                .iter()
-                .filter(move |code| &code.target == target)
+            (0..bundle.code.len()).filter(move |&index| bundle.code[index].target == target)
         };
-        let code: Vec<_> = targets.iter().flat_map(for_target).collect();
-        let engines: Vec<_> = code.iter().map(|code| code.engine).collect();
-        let engine = self.choose_engine(&engines, batch)?;
-        let Some(first) = code.iter().find(|code| Some(code.engine) == engine) else {
+        let built: Vec<_> = cubins.chain([Target::Ptx]).flat_map(for_target).collect();
+        let mut suspendable = built.clone();
+        suspendable.retain(|&index| bundle.code[index].engine != Engine::Calls);
+        let (processor, asked) = (Processor::Cuda(ordinal), asked_scheduler(batch));
+        let usable = if self.has_watchdog {
+            &suspendable
+        } else {
+            &built
+        };
+        let is_barred = asked == Scheduler::Calls && usable.len() < built.len();
+        let why_not = if is_barred { WATCHDOG } else { NOT_BUILT };
+        let Some(selection) = Selection::of(usable, batch, processor, why_not) else {
+            if !built.is_empty() {
+                return Err(Error::Device(format!(
+                    "{processor} cannot run the engine `calls`, since {WATCHDOG}; build the program with `--engine lockstep`"
+                )));
+            }
             if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Cuda)) {
                 return Err(Error::Device(newer.to_string()));
             }
@@ -129,80 +140,28 @@ impl Gpu {
                 self.architecture()
             )));
         };
-        let is_free = asked_engine(batch).is_none() && first.engine == Engine::Calls;
-        let segments = code
-            .iter()
-            .find(|code| is_free && code.engine == Engine::Segments);
+        let is_free = asked == Scheduler::Auto && selection.is_calls(bundle);
+        let fallback = is_free.then(|| Selection::of(&suspendable, batch, processor, why_not));
         Ok(Candidate {
-            fallback: segments.map(|code| Box::new(self.candidate(batch, code))),
-            ..self.candidate(batch, first)
+            fallback: fallback
+                .flatten()
+                .map(|other| Box::new(self.candidate(batch, other))),
+            ..self.candidate(batch, selection)
         })
     }
 
-    fn candidate(&self, batch: &Batch, code: &Code) -> Candidate {
-        let (gpu, bundle) = (self.clone(), batch.bundle.clone());
-        let (target, engine) = (code.target.clone(), code.engine);
-        let open = move || {
-            let code = bundle.code_for(&target, engine).unwrap_or_default();
-            Ok(Box::new(device::Cuda::open(&gpu, &target, engine, code)?) as Box<dyn GpuDevice>)
-        };
+    fn candidate(&self, batch: &Batch, selection: Selection) -> Candidate {
+        let (gpu, bundle, loaded) = (self.clone(), batch.bundle.clone(), selection.clone());
+        let open =
+            move || Ok(Box::new(device::Cuda::open(&gpu, &bundle, &loaded)?) as Box<dyn GpuDevice>);
         Candidate {
             processor: Processor::Cuda(self.ordinal),
-            engine,
+            selection,
             name: self.name.clone(),
             address: Some(self.address.clone()),
             open: Box::new(open),
             fallback: None,
         }
-    }
-
-    /// The engine that the settings ask for if it can run here, or else the first that can. A build
-    /// lists the one that it expects to be the fastest first.
-    fn choose_engine(&self, built: &[Engine], batch: &Batch) -> Result<Option<Engine>, Error> {
-        let (asked, ordinal) = (asked_engine(batch), self.ordinal);
-        let usable = || {
-            built
-                .iter()
-                .copied()
-                .filter(|&engine| engine != Engine::Calls || !self.has_watchdog)
-        };
-        let chosen = usable()
-            .find(|&engine| Some(engine) == asked)
-            .or(usable().next());
-        const WATCHDOG: &str = "a display's watchdog would end its long launches";
-        match (chosen, asked) {
-            (None, _) if !built.is_empty() => {
-                return Err(Error::Device(format!(
-                    "cuda:{ordinal} cannot run the engine `calls`, since {WATCHDOG}; build the program with `--engine lockstep`"
-                )));
-            }
-            (Some(chosen), Some(asked)) if chosen != asked => {
-                let why = if built.contains(&asked) {
-                    WATCHDOG
-                } else {
-                    "the program was built without it"
-                };
-                let scheduler = asked_scheduler(batch);
-                batch.dashboard.notify(format!(
-                    "cuda:{ordinal} uses another engine than `{scheduler}`, since {why}"
-                ));
-            }
-            _ => {}
-        }
-        Ok(chosen)
-    }
-}
-
-fn asked_scheduler(batch: &Batch) -> Scheduler {
-    let settings = &batch.settings;
-    (settings.gear).map_or(settings.scheduler, |gear| gear.scheduler())
-}
-
-fn asked_engine(batch: &Batch) -> Option<Engine> {
-    match asked_scheduler(batch) {
-        Scheduler::Auto => None,
-        Scheduler::Calls => Some(Engine::Calls),
-        _ => Some(Engine::Segments),
     }
 }
 

@@ -15,7 +15,7 @@ pub(super) const STREAMS: usize = 48;
 impl WaveDevice for Cuda {
     fn wave_kernel(&self) -> Result<WaveKernel> {
         let attribute = |which| self.context.attribute(which).map(|value| value as usize);
-        let function = self.module.load_function(KERNEL)?;
+        let function = self.modules[0].function(KERNEL)?;
         let shared = abi::HAL_CALLS_SHARED_SIZE as usize;
         let blocks = function.occupancy_max_active_blocks_per_multiprocessor(WARP, shared, None)?;
         let processors = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
@@ -23,7 +23,7 @@ impl WaveDevice for Cuda {
         Ok(WaveKernel {
             warps: blocks as usize * processors,
             threads: threads * processors,
-            native_margin: self.variable::<u32>("hal_calls_native_margin")? as usize,
+            native_margin: self.modules[0].variable::<u32>("hal_calls_native_margin")? as usize,
         })
     }
 
@@ -41,8 +41,8 @@ impl WaveDevice for Cuda {
     }
 
     fn describe_arena(&self, arena: abi::hal_calls_launch) -> Result<()> {
-        let cache_policy = self.cache_policy;
-        self.set(
+        let cache_policy = self.modules[0].cache_policy;
+        self.modules[0].set(
             "hal_launch",
             &abi::hal_calls_launch {
                 cache_policy,
@@ -65,7 +65,7 @@ impl WaveDevice for Cuda {
     }
 
     unsafe fn launch_wave(&self, stream: usize, wave: u64, jobs: usize) -> Result<()> {
-        let function = self.module.load_function(KERNEL)?;
+        let function = self.modules[0].function(KERNEL)?;
         let grid = LaunchConfig {
             grid_dim: ((jobs as u32).div_ceil(WARP), 1, 1),
             block_dim: (WARP, 1, 1),

@@ -9,6 +9,7 @@ use crate::gpu::window::LOG_LIMIT;
 pub(super) const OUTBOX_SIZE: usize = 2 * LOG_LIMIT;
 
 pub(in crate::gpu) struct Buffers {
+    /// The interpreter's has a header before the image, and the bytecode after it.
     pub(super) image: Buffer,
     /// It held the last batch's shared files.
     pub(super) shared: Option<Buffer>,
@@ -21,8 +22,12 @@ pub(in crate::gpu) struct Buffers {
 
 impl Buffers {
     pub(super) fn new(device: &dyn GpuDevice, bundle: &Bundle) -> Result<Self> {
+        let image = match device.interpreted() {
+            Some(interpreted) => interpreted.device_words(bundle),
+            None => bytemuck::pod_collect_to_vec(&bundle.image),
+        };
         Ok(Self {
-            image: device.upload(&bytemuck::pod_collect_to_vec(&bundle.image))?,
+            image: device.upload(&image)?,
             shared: None,
             outboxes: vec![device.reserve(OUTBOX_SIZE)?, device.reserve(OUTBOX_SIZE)?],
             inbox: device.staging(),

@@ -4,16 +4,17 @@ use super::{Engine, MAIN};
 use crate::batch::Batch;
 use crate::governor::saved_gears::{self, Remembered};
 use crate::governor::{Conditions, Duty, Gear, Throttle, Tuner};
+use crate::gpu::candidate::{NOT_BUILT, asked_scheduler, note_other_engine};
 use crate::gpu::device::{GpuDevice, Result};
 use crate::gpu::kernel::Kernel;
 use crate::gpu::window::Part;
-use crate::{Processor, Scheduler};
+use crate::{DeviceStatistics, Processor, Scheduler};
 use std::path::PathBuf;
 use std::time::Instant;
 
 pub(super) struct Gears {
     pub tuner: Tuner,
-    /// The gear that the main arena is arranged for.
+    /// The gear that the main arena is shaped for.
     pub engaged: Gear,
     /// The kernel of each scheduler that the tuner may choose.
     kernels: Vec<Kernel>,
@@ -25,36 +26,32 @@ pub(super) struct Gears {
 }
 
 impl Gears {
-    pub(super) fn new(batch: &Batch, device: &dyn GpuDevice, name: &str) -> Result<Self> {
-        let settings = &batch.settings;
-        // If plain calls were asked for, they could not be had.
-        let gear = settings
-            .gear
-            .filter(|gear| gear.scheduler != Scheduler::Calls);
-        let scheduler = match settings.scheduler {
-            Scheduler::Calls => Scheduler::Auto,
-            named => named,
-        };
-        let is_free =
-            gear.is_none() && scheduler == Scheduler::Auto && device.has_scheduler(Scheduler::Pool);
-        let folder = settings.gear_memory.as_ref().filter(|_| is_free);
+    pub(super) fn new(
+        batch: &Batch,
+        device: &dyn GpuDevice,
+        statistics: &DeviceStatistics,
+    ) -> Result<Self> {
+        let (settings, name) = (&batch.settings, &statistics.name);
+        let scheduler = nearest_scheduler(batch, device, statistics.device);
+        let gear = settings.gear.filter(|_| scheduler != Scheduler::Auto);
+        let gear = gear.map(|gear| Gear { scheduler, ..gear });
+        let rival = [Scheduler::Pool, Scheduler::Interpreter]
+            .into_iter()
+            .find(|&rival| scheduler == Scheduler::Auto && device.has_scheduler(rival));
+        let folder = settings.gear_memory.as_ref().filter(|_| rival.is_some());
         let saved = folder.map(|folder| {
             let file = saved_gears::file(folder, &batch.bundle.origin.fingerprint, name);
             let remembered = saved_gears::load(&file);
             (file, remembered)
         });
-        let tuner = match (gear, scheduler) {
+        let choices = saved.as_ref().map(|(_, known)| known.choices);
+        let tuner = match (gear, rival) {
             (Some(gear), _) => Tuner::fixed(gear),
-            _ if is_free => Tuner::free(
-                saved
-                    .as_ref()
-                    .map(|(_, known)| known.choices)
-                    .unwrap_or_default(),
-            ),
-            (_, named) => Tuner::within(named),
+            (_, Some(rival)) => Tuner::free(rival, choices.unwrap_or_default()),
+            _ => Tuner::within(scheduler),
         };
         let engaged = tuner.gear();
-        let schedulers = [Some(engaged.scheduler), is_free.then_some(Scheduler::Pool)];
+        let schedulers = [Some(engaged.scheduler), rival];
         let kernels = schedulers
             .into_iter()
             .flatten()
@@ -98,6 +95,42 @@ impl Gears {
     }
 }
 
+/// The scheduler that the settings ask for, or the nearest that the device has. It is `Auto` if the
+/// tuner may choose.
+fn nearest_scheduler(batch: &Batch, device: &dyn GpuDevice, processor: Processor) -> Scheduler {
+    let asked = asked_scheduler(batch);
+    // If there are no segments, what was missing has been said already.
+    if !device.has_scheduler(Scheduler::Lockstep) {
+        return Scheduler::Interpreter;
+    }
+    match asked {
+        Scheduler::Single => {
+            note_other_engine(batch, processor, "`lockstep` has replaced it");
+            Scheduler::Lockstep
+        }
+        Scheduler::Pool if !device.has_scheduler(asked) => {
+            let is_cuda = matches!(processor, Processor::Cuda(_));
+            note_other_engine(
+                batch,
+                processor,
+                if is_cuda {
+                    NOT_BUILT
+                } else {
+                    "only CUDA has it"
+                },
+            );
+            let has_interpreter = device.has_scheduler(Scheduler::Interpreter);
+            if has_interpreter {
+                Scheduler::Interpreter
+            } else {
+                Scheduler::Lockstep
+            }
+        }
+        Scheduler::Lockstep | Scheduler::Pool => asked,
+        _ => Scheduler::Auto,
+    }
+}
+
 impl Engine<'_> {
     /// Whether most of the main arena's contexts have a job.
     pub(super) fn is_loaded(&self) -> bool {
@@ -124,20 +157,11 @@ impl Engine<'_> {
         };
         let gear = self.gears.tuner.choose(conditions);
         let before = std::mem::replace(&mut self.gears.engaged, gear);
-        let (kernel, main) = (self.gears.kernel(), &mut self.arenas[MAIN]);
-        let is_other = kernel.scheduler != main.kernel.scheduler;
-        if gear.window != before.window || (is_other && main.context_count > kernel.capacity) {
+        let restarts = (gear.scheduler, gear.window) != (before.scheduler, before.window);
+        if restarts {
             self.restart_main()?;
-            return Ok(false);
         }
-        if is_other {
-            main.rearrange(self.device, kernel)?;
-        }
-        // During its trial a scheduler gets no more contexts, which the other could not take back.
-        if self.gears.tuner.gear().scheduler == gear.scheduler {
-            main.grow(self.device)?;
-        }
-        Ok(true)
+        Ok(!restarts)
     }
 
     pub(super) fn remember(&self) {

@@ -34,9 +34,13 @@ impl Engine<'_> {
             return Ok(false);
         };
         let limits = &self.batch.settings.limits;
+        let header_size = self
+            .device
+            .interpreted()
+            .map_or(0, |_| size_of::<abi::hal_interpreted>());
         let complete = |part: &abi::hal_launch| abi::hal_launch {
             batch: limits.batch(self.shared.address, self.batch.shared.size),
-            image: self.image.address,
+            image: self.image.address + header_size as u64,
             counters: outbox.address,
             reports: outbox.address + COUNTERS_SIZE as u64,
             reports_capacity: (OUTBOX_SIZE - COUNTERS_SIZE) as u64,

@@ -111,7 +111,7 @@ impl<'a> Engine<'a> {
             free_memory,
             ..
         } = buffers;
-        let gears = Gears::new(batch, device, &statistics.name)?;
+        let gears = Gears::new(batch, device, &statistics)?;
         let (kernel, scheduler) = (gears.kernel(), gears.engaged.scheduler);
         let arenas = arenas.map(|memory| Arena::new(*kernel, memory));
         let budget = Budget::of(free_memory.saturating_sub(shared.size));
@@ -275,6 +275,7 @@ impl<'a> Engine<'a> {
         if let Some(gear) = pending.gear {
             let jobs: usize = unpacked.iter().map(|some| some.results.len()).sum();
             let job_fuel: u64 = unpacked.iter().map(|some| some.fuel).sum();
+            let squares: f64 = unpacked.iter().map(|some| some.fuel_squared).sum();
             let sample = Sample {
                 gear,
                 seconds,
@@ -282,6 +283,7 @@ impl<'a> Engine<'a> {
                 lanes: counters.lane_segments as f64 / counters.segments.max(1) as f64,
                 turnover: jobs as f64 / self.arenas[MAIN].context_count.max(1) as f64,
                 job_fuel: job_fuel as f64 / jobs.max(1) as f64,
+                job_fuel_squared: squares / jobs.max(1) as f64,
                 is_fresh: pending.is_fresh,
             };
             self.gears.tuner.note(sample, was_loaded);

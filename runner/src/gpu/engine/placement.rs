@@ -4,7 +4,7 @@
 use super::{Engine, LARGE, MAIN};
 use crate::abi;
 use crate::governor::Gear;
-use crate::gpu::arena::{Capacity, QUEUE_CAPACITY};
+use crate::gpu::arena::QUEUE_CAPACITY;
 use crate::gpu::device::{Failure, Result};
 use crate::gpu::stragglers::JOBS_PER_CORE;
 use crate::gpu::window::{GpuTask, Part, Window};
@@ -12,8 +12,6 @@ use crate::job::Task;
 use std::time::{Duration, Instant};
 
 const WARP: usize = abi::HAL_WARP_SIZE as usize;
-/// An arena is rearranged in this many steps, and needs that share of its windows to spare.
-const REARRANGING_STEPS: usize = 16;
 /// Under a rate, jobs come in pulses this far apart. They fill whole warps, and the GPU sleeps
 /// between.
 const PULSE: Duration = Duration::from_millis(200);
@@ -33,11 +31,8 @@ impl Engine<'_> {
         generous_size: usize,
     ) -> Result<bool> {
         loop {
-            let is_convertible = arena == MAIN && self.gears.tuner.changes_scheduler();
-            let budget = self.budget.windows[arena]
-                - usize::from(is_convertible) * self.budget.windows[arena] / REARRANGING_STEPS;
-            let kernel = self.gears.kernel();
-            let capacity = if is_convertible {
+            let (budget, kernel) = (self.budget.windows[arena], self.gears.kernel());
+            let capacity = if arena == MAIN {
                 self.gears.capacity()
             } else {
                 kernel.capacity
@@ -46,13 +41,10 @@ impl Engine<'_> {
             if contexts == 0 {
                 return Ok(false);
             }
-            let spare = usize::from(is_convertible)
-                * contexts.div_ceil(REARRANGING_STEPS).next_multiple_of(WARP);
             let window = self
                 .bounds
                 .widened(needs, generous_size.min(budget / contexts));
-            let capacity = Capacity { contexts, spare };
-            match self.arenas[arena].shape(self.device, kernel, &self.bounds, window, capacity) {
+            match self.arenas[arena].shape(self.device, kernel, &self.bounds, window, contexts) {
                 Err(Failure::OutOfMemory) => self.budget.windows[arena] /= 2,
                 other => return other.map(|()| true),
             }

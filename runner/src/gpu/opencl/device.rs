@@ -3,6 +3,8 @@
 use super::memory::{self, INPUTS, Memory, Shared, offset_of};
 use super::tick_rate::TickRate;
 use super::{OpenclDevice, Warps, program};
+use crate::bundle::{Bundle, Engine, Interpreted};
+use crate::gpu::candidate::Selection;
 use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging};
 use crate::gpu::kernel::Kernel;
 use crate::{Scheduler, abi};
@@ -23,12 +25,18 @@ const HOST_MEMORY_LIMIT: u64 = 1 << 30;
 const ZEROED_SHARE: u64 = 1 << 13;
 
 pub(super) struct Opencl {
-    function: Function,
+    /// The kernel of each engine that it has loaded. Their work-groups have one size.
+    engines: Vec<Loaded>,
     zeroing: Function,
-    kernel: Kernel,
     lanes: u32,
+    interpreted: Option<Interpreted>,
     memory: Shared,
     usable_memory: usize,
+}
+
+struct Loaded {
+    function: Function,
+    kernel: Kernel,
     /// There is none if the device has a clock.
     tick_rate: Option<Arc<Mutex<TickRate>>>,
 }
@@ -41,7 +49,12 @@ struct Parts {
 }
 
 impl Opencl {
-    pub(super) fn open(found: &OpenclDevice, source: &str, cache: Option<&Path>) -> Result<Self> {
+    pub(super) fn open(
+        found: &OpenclDevice,
+        bundle: &Bundle,
+        selection: &Selection,
+        cache: Option<&Path>,
+    ) -> Result<Self> {
         let device = &found.device;
         let setting = |name| std::env::var(name).unwrap_or_default();
         // A processor's lanes are faster one at a time, each in memory of its own.
@@ -53,64 +66,101 @@ impl Opencl {
         };
         let is_wide = found.is_gpu || warps != Warps::Absent;
         let threads = if is_wide { WARP } else { 1 };
-        let (choice, blocks) = match warps {
-            Warps::Absent => ("CL1.2".to_owned(), 8),
-            Warps::SubGroups { language } => (format!("{language} -DHAL_SUB_GROUPS"), 8),
-            // As for CUDA, this lets 768 contexts share a multiprocessor.
-            Warps::Ptx(capability) => (
-                format!("CL1.2 -DHAL_PTX={capability} -cl-nv-maxrregcount=80"),
-                24,
-            ),
-        };
         let division = match device.single_fp_config()? & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT {
             0 => "-DHAL_LOOSE_DIVISION",
             _ => "-cl-fp32-correctly-rounded-divide-sqrt",
         };
-        let options = format!(
-            "-w {division} -cl-std={choice} -DHAL_THREADS={threads} -DHAL_INTERLEAVING={threads} {}",
-            setting("HALIOTIS_OPENCL_OPTIONS")
+        let (context, interpreted) = (
+            Context::from_device(device)?,
+            selection.interpreted(bundle)?,
         );
-        let context = Context::from_device(device)?;
-        let program = program::build(&context, source, &options, cache)?;
-        let function = Function::create(&program, "hal_lockstep")?;
+        let processors = device.max_compute_units()? as usize;
+        let (mut engines, mut zeroing) = (Vec::new(), None);
+        for piece in selection.pieces(bundle, interpreted.as_ref()) {
+            let (scheduler, interleaving, resident_warps) = match piece.engine {
+                Engine::Interpreter => (Scheduler::Interpreter, 1, 32),
+                _ => (Scheduler::Lockstep, threads, 24),
+            };
+            let (choice, blocks) = match warps {
+                Warps::Absent => ("CL1.2".to_owned(), 8),
+                Warps::SubGroups { language } => (format!("{language} -DHAL_SUB_GROUPS"), 8),
+                // As many warps share a multiprocessor as under CUDA.
+                Warps::Ptx(capability) => {
+                    let registers = piece.engine.registers();
+                    (
+                        format!("CL1.2 -DHAL_PTX={capability} -cl-nv-maxrregcount={registers}"),
+                        resident_warps,
+                    )
+                }
+            };
+            let options = format!(
+                "-w {division} -cl-std={choice} -DHAL_THREADS={threads} -DHAL_INTERLEAVING={interleaving} {}",
+                setting("HALIOTIS_OPENCL_OPTIONS")
+            );
+            let program = program::build(
+                &context,
+                &String::from_utf8_lossy(piece.kernel),
+                &options,
+                cache,
+            )?;
+            zeroing = Some(Function::create(&program, "hal_zero")?);
+            let shape = abi::hal_shape {
+                interleaving: interleaving as i32,
+                threads,
+                contexts: threads,
+                ..Default::default()
+            };
+            let capacity = (processors * blocks * threads as usize).next_multiple_of(WARP as usize);
+            engines.push(Loaded {
+                function: Function::create(&program, "hal_lockstep")?,
+                kernel: Kernel {
+                    scheduler,
+                    shape,
+                    processors,
+                    capacity,
+                },
+                tick_rate: (!matches!(warps, Warps::Ptx(_))).then(Arc::default),
+            });
+        }
         let lanes = match warps {
             Warps::Absent => 1,
-            _ => (function.get_work_group_size_multiple(device.id())? as u32).clamp(1, WARP),
+            _ => (engines[0]
+                .function
+                .get_work_group_size_multiple(device.id())? as u32)
+                .clamp(1, WARP),
         };
 
-        let processors = device.max_compute_units()? as usize;
         // The largest buffer takes 60% of the usable memory.
         let limit = match found.is_gpu {
             true => device.max_mem_alloc_size()? / 6 * 10,
             false => HOST_MEMORY_LIMIT,
         };
         let opened = Self {
-            function,
-            zeroing: Function::create(&program, "hal_zero")?,
-            kernel: Kernel {
-                scheduler: Scheduler::Lockstep,
-                shape: abi::hal_shape {
-                    interleaving: threads as i32,
-                    threads,
-                    contexts: threads,
-                    ..Default::default()
-                },
-                processors,
-                capacity: (processors * blocks * threads as usize).next_multiple_of(WARP as usize),
-            },
+            engines,
+            zeroing: zeroing.expect("a selection has an engine"),
             lanes,
+            interpreted,
             memory: Shared::new(context)?,
             usable_memory: (device.global_mem_size()? / 10 * 9).min(limit) as usize,
-            tick_rate: (!matches!(warps, Warps::Ptx(_))).then(Arc::default),
         };
         // Some drivers finish compiling at the first launch.
-        let empty = abi::hal_launch {
-            shape: opened.kernel.shape,
-            ..Default::default()
-        };
-        // SAFETY: Without contexts, the kernel touches no buffer.
-        unsafe { opened.launch(&opened.kernel, &[empty]) }?.wait()?;
+        for Loaded { kernel, .. } in &opened.engines {
+            let empty = abi::hal_launch {
+                shape: kernel.shape,
+                ..Default::default()
+            };
+            // SAFETY: Without contexts, the kernel touches no buffer.
+            unsafe { opened.launch(kernel, &[empty]) }?.wait()?;
+        }
         Ok(opened)
+    }
+
+    fn engine(&self, scheduler: Scheduler) -> Result<&Loaded> {
+        let found = self
+            .engines
+            .iter()
+            .find(|each| each.kernel.scheduler == scheduler);
+        found.ok_or_else(|| Failure::Other(format!("the engine `{scheduler}` is not loaded")))
     }
 
     /// Queues so many work-items of a kernel.
@@ -119,7 +169,10 @@ impl Opencl {
     ///
     /// Its arguments must be set, and keep it within its buffers.
     unsafe fn enqueue(&self, memory: &Memory, function: &Function, items: usize) -> Result<Event> {
-        let (queue, threads) = (&memory.compute, self.kernel.shape.threads as usize);
+        let (queue, threads) = (
+            &memory.compute,
+            self.engines[0].kernel.shape.threads as usize,
+        );
         let (function, origin) = (function.get(), std::ptr::null());
         let all = items.max(threads);
         // SAFETY: The caller vouches for it.
@@ -128,12 +181,16 @@ impl Opencl {
 }
 
 impl GpuDevice for Opencl {
-    fn has_scheduler(&self, scheduler: Scheduler) -> bool {
-        scheduler == self.kernel.scheduler
+    fn interpreted(&self) -> Option<&Interpreted> {
+        self.interpreted.as_ref()
     }
 
-    fn kernel(&self, _: Scheduler) -> Result<Kernel> {
-        Ok(self.kernel)
+    fn has_scheduler(&self, scheduler: Scheduler) -> bool {
+        self.engine(scheduler).is_ok()
+    }
+
+    fn kernel(&self, scheduler: Scheduler) -> Result<Kernel> {
+        Ok(self.engine(scheduler)?.kernel)
     }
 
     fn lanes(&self) -> u32 {
@@ -176,7 +233,7 @@ impl GpuDevice for Opencl {
         let address = buffer.part(part.start, part.len());
         let (memory, words) = (self.memory.lock(), part.len() as u64 / 8);
         let start = offset_of(address) / 8;
-        let items = words.div_ceil(ZEROED_SHARE) * u64::from(self.kernel.shape.threads);
+        let items = words.div_ceil(ZEROED_SHARE) * u64::from(self.engines[0].kernel.shape.threads);
         // SAFETY: The arguments are those of the kernel, and the part lies within the buffer.
         unsafe {
             self.zeroing.set_arg(0, &memory.block(address).get())?;
@@ -188,13 +245,9 @@ impl GpuDevice for Opencl {
         Ok(())
     }
 
-    unsafe fn rearrange(&self, _: abi::hal_move, _: usize) -> Result<()> {
-        Err(Failure::Other("OpenCL has one layout".to_owned()))
-    }
-
-    unsafe fn launch(&self, _: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
-        let memory = self.memory.lock();
-        let tick_rate = self
+    unsafe fn launch(&self, kernel: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
+        let (memory, engine) = (self.memory.lock(), self.engine(kernel.scheduler)?);
+        let tick_rate = engine
             .tick_rate
             .as_ref()
             .and_then(|tick_rate| Some(*tick_rate.lock().ok()?));
@@ -213,18 +266,26 @@ impl GpuDevice for Opencl {
             ];
             // SAFETY: The arguments are those of the kernel, and the caller vouches for the rest.
             unsafe {
-                self.function.set_arg(0, &within_buffers(*part, allowed))?;
+                engine
+                    .function
+                    .set_arg(0, &within_buffers(*part, allowed))?;
                 for (index, address) in (1..).zip(buffers) {
-                    self.function.set_arg(index, &memory.block(address).get())?;
+                    engine
+                        .function
+                        .set_arg(index, &memory.block(address).get())?;
                 }
-                events.push(self.enqueue(&memory, &self.function, part.context_count as usize)?);
+                events.push(self.enqueue(
+                    &memory,
+                    &engine.function,
+                    part.context_count as usize,
+                )?);
             }
         }
         memory.compute.flush()?;
         Ok(Box::new(Parts {
             events,
             allowed,
-            tick_rate: self.tick_rate.clone(),
+            tick_rate: engine.tick_rate.clone(),
         }))
     }
 }

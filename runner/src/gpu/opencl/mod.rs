@@ -5,10 +5,10 @@ mod memory;
 mod program;
 mod tick_rate;
 
-use super::candidate::{Candidate, pci_address};
+use super::candidate::{Candidate, NOT_BUILT, Selection, asked_scheduler, pci_address};
 use super::device::{Failure, GpuDevice};
 use crate::batch::Batch;
-use crate::bundle::{Engine, Platform, Target};
+use crate::bundle::{Platform, Target};
 use crate::{Error, Processor, Scheduler};
 use opencl3::device::{self as cl, Device};
 use opencl3::error_codes::{self as codes, ClError};
@@ -86,7 +86,6 @@ pub(super) fn best(mut devices: Vec<OpenclDevice>) -> Vec<OpenclDevice> {
 impl OpenclDevice {
     pub(super) fn with_code(self, batch: &Batch) -> Result<Candidate, Error> {
         let (processor, name) = (Processor::Opencl(self.ordinal), self.name.clone());
-        let settings = &batch.settings;
         let refuse = |reason| Err(Error::Device(reason));
         if !self.lacks.is_empty() {
             return refuse(format!(
@@ -95,31 +94,29 @@ impl OpenclDevice {
             ));
         }
         let bundle = batch.bundle.clone();
-        if bundle.code_for(&Target::Opencl, Engine::Segments).is_none() {
+        let is_built = |&index: &usize| bundle.code[index].target == Target::Opencl;
+        let built: Vec<_> = (0..bundle.code.len()).filter(is_built).collect();
+        let why_not = if asked_scheduler(batch) == Scheduler::Calls {
+            "only CUDA has it"
+        } else {
+            NOT_BUILT
+        };
+        let Some(selection) = Selection::of(&built, batch, processor, why_not) else {
             if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Opencl)) {
                 return refuse(newer.to_string());
             }
             return refuse(format!(
                 "the program has no code for {processor} ({name}); build it with `--target cpu,opencl`"
             ));
-        }
-        let scheduler = settings
-            .gear
-            .map_or(settings.scheduler, |gear| gear.scheduler());
-        if !matches!(scheduler, Scheduler::Auto | Scheduler::Lockstep) {
-            return refuse(format!(
-                "{processor} has only the scheduler lockstep; `{scheduler}` needs `--device cuda`"
-            ));
-        }
-        let (cache, address) = (settings.program_cache.clone(), self.address());
+        };
+        let (cache, address) = (batch.settings.program_cache.clone(), self.address());
+        let loaded = selection.clone();
         let open = move || {
-            let source = bundle.code_for(&Target::Opencl, Engine::Segments);
-            let source = String::from_utf8_lossy(source.unwrap_or_default());
-            let device = device::Opencl::open(&self, &source, cache.as_deref())?;
+            let device = device::Opencl::open(&self, &bundle, &loaded, cache.as_deref())?;
             Ok(Box::new(device) as Box<dyn GpuDevice>)
         };
         Ok(Candidate {
-            engine: Engine::Segments,
+            selection,
             processor,
             name,
             address,

@@ -1,0 +1,84 @@
+//! Chooses the engines that a build has for a kind of GPU.
+
+use anyhow::{Result, ensure};
+use haliotis_bundle::Engine;
+use haliotis_lower::Lowered;
+
+use super::{CudaPlan, Request};
+use crate::context::Context;
+use crate::project::GpuEngine;
+
+/// A GPU's compiler takes 2 to 3 ms for a line, so a program of more lines is only interpreted.
+const MOST_COMPILED_LINES: usize = 400_000;
+
+/// The engines, the preferred one first, each with whether it works out the bits of NaNs.
+type Engines = Vec<(Engine, bool)>;
+
+pub(super) fn for_cuda(
+    lowered: &Lowered,
+    request: &Request,
+    plan: &CudaPlan,
+    context: &Context,
+) -> Result<Engines> {
+    let named = GpuEngine::forms(&request.engines);
+    let engines = match &named[..] {
+        [] if is_too_large(lowered) => {
+            let note = "note: the program is so large that a GPU will only interpret it; `--engine lockstep` compiles it too, in many minutes\n";
+            context.progress.print(note.as_bytes());
+            &[]
+        }
+        // Segments also serve a GPU that drives a display, on which plain calls cannot run.
+        [] if lowered.suits_calls && !plan.is_for_displays_only() => {
+            &[Engine::Calls, Engine::Segments][..]
+        }
+        [] => &[Engine::Segments],
+        named => named,
+    };
+    complete(engines.to_vec(), lowered, request)
+}
+
+/// OpenCL has no plain calls, and gets segments in their place.
+pub(super) fn for_opencl(lowered: &Lowered, request: &Request) -> Result<Engines> {
+    let mut engines = Vec::from_iter(
+        (request.engines.is_empty() && !is_too_large(lowered)).then_some(Engine::Segments),
+    );
+    for named in GpuEngine::forms(&request.engines) {
+        let engine = if named == Engine::Calls {
+            Engine::Segments
+        } else {
+            named
+        };
+        engines.extend((!engines.contains(&engine)).then_some(engine));
+    }
+    complete(engines, lowered, request)
+}
+
+fn is_too_large(lowered: &Lowered) -> bool {
+    let lines = lowered
+        .segments
+        .units
+        .iter()
+        .map(|unit| unit.lines().count());
+    lowered.bytecode.is_some() && lines.sum::<usize>() > MOST_COMPILED_LINES
+}
+
+/// Adds the interpreter, which every build has.
+fn complete(mut engines: Vec<Engine>, lowered: &Lowered, request: &Request) -> Result<Engines> {
+    let is_named = engines.contains(&Engine::Interpreter);
+    ensure!(
+        !is_named || lowered.bytecode.is_some(),
+        "the program needs more than the interpreter's million steps; build it with `--engine lockstep`"
+    );
+    engines.extend((!is_named && lowered.bytecode.is_some()).then_some(Engine::Interpreter));
+    // Exact NaNs cost every operation on floats, so a simulation gets them only on request, or in the
+    // segments that take over the jobs whose NaNs plain calls cannot tell.
+    let is_exact = |engine| match engine {
+        Engine::Interpreter => true,
+        Engine::Segments if engines[0] == Engine::Calls => true,
+        _ => request.careful || !lowered.suits_calls,
+    };
+    Ok(engines
+        .iter()
+        .map(|&engine| (engine, is_exact(engine)))
+        .collect())
+}
