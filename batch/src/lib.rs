@@ -71,11 +71,12 @@ impl std::fmt::Display for Refusal {
 }
 
 pub fn main(bundle: &[u8], arguments: Vec<OsString>) -> u8 {
-    let plan = match Plan::parse(arguments) {
-        Ok(plan) => plan,
-        Err(status) => return status,
-    };
-    carry_out(bundle, &plan).unwrap_or_else(|error| {
+    Plan::parse(arguments).map_or_else(|status| status, |plan| run(bundle, &plan))
+}
+
+/// As [`main`], for arguments that have been parsed.
+pub fn run(bundle: &[u8], plan: &Plan) -> u8 {
+    carry_out(bundle, plan).unwrap_or_else(|error| {
         let cause = match error.downcast_ref() {
             Some(Error::Delivery(cause)) => Some(cause),
             _ => error.downcast_ref::<io::Error>(),

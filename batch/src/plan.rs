@@ -35,6 +35,11 @@ pub(crate) struct Work {
 }
 
 impl Plan {
+    /// Whether it measures the engines, in place of running the batch.
+    pub fn is_dyno(&self) -> bool {
+        self.options.dyno.is_some()
+    }
+
     /// Reads a runner's arguments, without `argv[0]`. A failure has been reported, and so has help.
     pub fn parse(arguments: Vec<OsString>) -> Result<Self, u8> {
         let mut options = Options::read(arguments).map_err(|error| {

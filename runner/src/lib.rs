@@ -23,6 +23,7 @@ mod queue;
 pub mod cache;
 mod error;
 mod job;
+mod later_code;
 mod reorder;
 mod threads;
 
@@ -36,6 +37,8 @@ pub use gpu::{Gpu, OpenclDevice, Warps, gpus, opencl_devices};
 #[cfg(fuzzing)]
 pub use job::fuzzing;
 pub use job::{File, Finished, Frame, Heap, INPUT_LIMIT, Job, JobResult, Outcome, Processor};
+#[doc(hidden)]
+pub use later_code::LaterCode;
 pub use program::Program;
 pub use reorder::Reorder;
 pub use session::{Next, Session};

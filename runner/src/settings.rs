@@ -1,7 +1,7 @@
 //! What holds for every job of a batch.
 
 use crate::governor::{Dashboard, Gear, RATES};
-use crate::{Error, File, Scheduler, abi, cache};
+use crate::{Error, File, LaterCode, Scheduler, abi, cache};
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -47,6 +47,8 @@ pub struct Settings {
     pub dashboard: Option<Arc<Dashboard>>,
     /// Whether the results of jobs that the CPU ran keep their [`heap`](crate::JobResult::heap).
     pub keeps_heaps: bool,
+    #[doc(hidden)]
+    pub later_code: Option<Arc<LaterCode>>,
 }
 
 /// Where jobs run.
@@ -96,6 +98,7 @@ impl Default for Settings {
             gear: None,
             dashboard: None,
             keeps_heaps: false,
+            later_code: None,
         }
     }
 }
@@ -141,6 +144,7 @@ impl Settings {
             gear_memory: self.gear_memory.clone(),
             program_cache: self.program_cache.clone(),
             dashboard: self.dashboard.clone(),
+            later_code: self.later_code.clone(),
             ..*self
         }
     }

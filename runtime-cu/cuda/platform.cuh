@@ -58,6 +58,7 @@ typedef hal_u32 hal_registers;
     (*(hal_u64 *)__cvta_shared_to_generic((registers) + (offset)))
 #define hal_anchor_at(s, place)
 #define hal_interleaving() 1
+#define HAL_INTERLEAVING 1
 
 #else
 
@@ -68,7 +69,9 @@ extern __device__ const hal_u32 hal_function_points[];
 
 #define hal_record_of(s) ((hal_record *)__cvta_shared_to_generic((s)->anchor.record))
 #define hal_anchor_at(s, place) (s)->anchor.record = __cvta_generic_to_shared(hal_record_at(place))
+/* A product with a known number would take three instructions, and this takes one. */
 #define hal_interleaving() hal_launch.shape.interleaving
+#define HAL_INTERLEAVING HAL_WARP_SIZE
 
 HAL_INLINE hal_record *hal_record_at(hal_u32 place) {
     hal_u32 offset = hal_launch.shape.block_bytes + place * hal_launch.shape.context_bytes;
@@ -77,9 +80,16 @@ HAL_INLINE hal_record *hal_record_at(hal_u32 place) {
 
 #endif
 
+#ifdef HAL_POOL
 #define hal_read(size, offset, cell) hal_read_as<size, (offset)>(cell, hal_interleaving())
 #define hal_write(size, offset, cell, value)                                                       \
     hal_write_as<size, (offset)>(cell, hal_interleaving(), value)
+#else
+/* With one layout, how far a guest's byte lies from a cell is a part of the instruction. */
+#define HAL_DISTANCE(offset) ((hal_i64)((offset) & ~7) * HAL_INTERLEAVING + ((offset) & 7))
+#define hal_read(size, offset, cell) hal_read_at<size, HAL_DISTANCE(offset)>(cell)
+#define hal_write(size, offset, cell, value) hal_write_at<size, HAL_DISTANCE(offset)>(cell, value)
+#endif
 #define hal_read_constant __ldg
 
 #define hal_atomic_add atomicAdd

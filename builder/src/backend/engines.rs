@@ -23,8 +23,8 @@ pub(super) fn for_cuda(
     let named = GpuEngine::forms(&request.engines);
     let engines = match &named[..] {
         [] if is_too_large(lowered) => {
-            let note = "note: the program is so large that a GPU will only interpret it; `--engine lockstep` compiles it too, in many minutes\n";
-            context.progress.print(note.as_bytes());
+            let note = "note: the program is so large that a GPU will only interpret it; `--engine lockstep` compiles it too, in many minutes";
+            context.progress.status(note);
             &[]
         }
         // Segments also serve a GPU that drives a display, on which plain calls cannot run.

@@ -1,21 +1,25 @@
 //! A whole build: the guest, then training and the back end, then the files that were asked for.
 
+mod background;
 mod emit;
 mod targets;
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use haliotis_lower::Profile;
 use haliotis_prep::Detail;
 
+pub use background::Background;
+
 use crate::attach::write_runner;
 use crate::backend::{self, Request};
 use crate::context::{Context, Key};
 use crate::guest::Guest;
-use crate::project::{Project, Target};
+use crate::project::{GpuEngine, Project, Target};
 use crate::train::Training;
 
 pub struct Built {
@@ -25,6 +29,8 @@ pub struct Built {
     pub bundle: Vec<u8>,
     /// The devices that the bundle has code for, in words.
     pub devices: String,
+    /// The build of the compiled engines for CUDA, if the bundle lacks them.
+    pub background: Option<Arc<Background>>,
 }
 
 /// The names in the cache folder of a compiled program.
@@ -32,8 +38,14 @@ const BUNDLE: &str = "bundle";
 const SOURCES: &str = "source";
 
 impl Built {
-    /// Builds the bundle, and writes all that `--emit` asks for.
-    pub fn new(project: Project, training: Option<Training>, context: Context) -> Result<Self> {
+    /// Builds the bundle, and writes all that `--emit` asks for. If the bundle `may_lack_engines`, a
+    /// build that is not cached and writes no file leaves nvcc's work for later.
+    pub fn new(
+        project: Project,
+        training: Option<Training>,
+        context: Context,
+        may_lack_engines: bool,
+    ) -> Result<Self> {
         let cuda = targets::plan_cuda(&project.settings, &context)?;
         let guest = Guest::build(&project, &context)?;
         let obstacles = guest.render(Detail::Obstacles, console::colors_enabled_stderr());
@@ -66,8 +78,46 @@ impl Built {
         };
         // This comes first, so that it is there to read if a compiler fails.
         emit::listings(&project, module, request.profile)?;
-        let folder = compile(module, &request, &context)?;
+        let settings = &project.settings;
+        let is_plain = settings.engine.is_empty()
+            && settings.emit.is_empty()
+            && settings.output.is_none()
+            && counts.is_none();
+        let is_quick = may_lack_engines
+            && is_plain
+            && request.cuda.is_some()
+            && !request.opencl
+            && !context.cache.has_folder(&key(module, &request, &context)?);
+        let quick = Request {
+            engines: vec![GpuEngine::Interpreter],
+            ..request.clone()
+        };
+        // A program may have more steps than the interpreter can number.
+        let quick = is_quick
+            .then(|| compile(module, &quick, &context).ok())
+            .flatten();
+        let is_quick = quick.is_some();
+        let folder = quick.map_or_else(|| compile(module, &request, &context), Ok)?;
         let bundle = fs::read(folder.join(BUNDLE))?;
+        let Request {
+            name,
+            cuda,
+            engines,
+            opencl,
+            careful,
+            ..
+        } = request;
+        let whole = Request {
+            name,
+            cuda,
+            engines,
+            opencl,
+            careful,
+            profile: Profile::None,
+        };
+        let background = is_quick
+            .then(|| Background::new(module, whole, &bundle))
+            .transpose()?;
         emit::compiled(&project, &bundle, &folder.join(SOURCES))?;
         Ok(Self {
             project,
@@ -75,6 +125,7 @@ impl Built {
             guest,
             bundle,
             devices,
+            background,
         })
     }
 
@@ -115,21 +166,26 @@ pub fn check(project: &Project, context: &Context) -> Result<Guest> {
     Ok(guest)
 }
 
-/// The cache folder with the bundle and the generated sources.
-fn compile(module: &[u8], request: &Request, context: &Context) -> Result<PathBuf> {
-    let key = Key::new("bundle")
+fn key(module: &[u8], request: &Request, context: &Context) -> Result<Key> {
+    Ok(Key::new("bundle")
         .with_this_tool()?
         .with(module)
         .with(format!("{request:?}"))
         .with(&context.toolchain()?.clang.identity)
-        .with_all(std::env::var("HALIOTIS_HOST_OPTIMISATION"));
-    context.cache.folder(&key, |folder| {
-        let compiled = backend::compile(module, request, context)?;
-        for (name, text) in compiled.sources {
-            let path = folder.join(SOURCES).join(name);
-            fs::create_dir_all(path.with_file_name(""))?;
-            fs::write(path, text)?;
-        }
-        Ok(fs::write(folder.join(BUNDLE), compiled.bundle)?)
-    })
+        .with_all(std::env::var("HALIOTIS_HOST_OPTIMISATION")))
+}
+
+/// The cache folder with the bundle and the generated sources.
+fn compile(module: &[u8], request: &Request, context: &Context) -> Result<PathBuf> {
+    context
+        .cache
+        .folder(&key(module, request, context)?, |folder| {
+            let compiled = backend::compile(module, request, context)?;
+            for (name, text) in compiled.sources {
+                let path = folder.join(SOURCES).join(name);
+                fs::create_dir_all(path.with_file_name(""))?;
+                fs::write(path, text)?;
+            }
+            Ok(fs::write(folder.join(BUNDLE), compiled.bundle)?)
+        })
 }

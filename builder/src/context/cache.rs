@@ -126,6 +126,11 @@ impl Cache {
         Ok(folder)
     }
 
+    /// Whether there is a folder of `key`. It may yet turn out to be damaged.
+    pub fn has_folder(&self, key: &Key) -> bool {
+        self.place(key).is_dir()
+    }
+
     /// Reads a small record which, unlike a folder, may be replaced. A damaged one is absent.
     pub fn read_record(&self, key: &Key) -> Option<Vec<u8>> {
         let path = self.place(key);

@@ -1,6 +1,7 @@
 //! What every build step needs: the tools, the cache, and a way to show progress.
 
 mod cache;
+mod children;
 mod nvcc;
 mod progress;
 mod rust;
@@ -28,6 +29,8 @@ pub struct Context {
     /// However deeply parallel steps nest, only one tool runs for each core.
     idle_cores: Mutex<usize>,
     core_freed: Condvar,
+    /// Only a build in the background has these. Ctrl-C reaches the tools of any other by itself.
+    children: Option<children::Children>,
 }
 
 impl Context {
@@ -38,7 +41,21 @@ impl Context {
             toolchain: OnceLock::new(),
             idle_cores: Mutex::new(cores()),
             core_freed: Condvar::new(),
+            children: None,
         })
+    }
+
+    /// For a build that prints nothing, and that [`Self::cancel`] can end.
+    pub fn in_background() -> Result<Self> {
+        Ok(Self {
+            children: Some(children::Children::new()),
+            ..Self::new(true, false)?
+        })
+    }
+
+    /// Ends the tools of a build in the background, and lets no more start.
+    pub fn cancel(&self) {
+        self.children.iter().for_each(children::Children::cancel);
     }
 
     /// Clang and its companions. They are looked for on first use, since not every command
@@ -90,7 +107,11 @@ impl Context {
             .wait_while(idle(), |idle| *idle == 0)
             .expect(UNPOISONED) -= 1;
         self.progress.command(command);
-        let output = command.stdin(Stdio::null()).output();
+        command.stdin(Stdio::null());
+        let output = match &self.children {
+            Some(children) => children.output(command),
+            None => command.output(),
+        };
         *idle() += 1;
         self.core_freed.notify_one();
         output.with_context(|| {

@@ -27,7 +27,7 @@ pub fn build(options: BuildOptions) -> Result<()> {
 pub fn built(options: BuildOptions) -> Result<Built> {
     let (project, context) = open(options)?;
     let training = train::training(&project.settings)?;
-    Built::new(project, training, context)
+    Built::new(project, training, context, false)
 }
 
 pub fn open(options: BuildOptions) -> Result<(Project, Context)> {

@@ -3,6 +3,7 @@
 mod build;
 mod doctor;
 mod retarget;
+mod run;
 mod train;
 mod verify;
 
@@ -15,7 +16,7 @@ use anyhow::{Result, anyhow};
 use haliotis_batch::{self as batch, RUNNER_FAILED};
 use haliotis_prep::Detail;
 
-use crate::cli::{BuildOptions, Command, Format, RunOptions};
+use crate::cli::{BuildOptions, Command, Format};
 
 const SUCCESS: u8 = 0;
 const FAILURE: u8 = 1;
@@ -25,7 +26,7 @@ pub fn carry_out(command: Command) -> u8 {
     let done = |result: Result<()>| result.map(|()| SUCCESS);
     let (result, failure) = match command {
         Command::Build(options) => (done(build::build(options)), FAILURE),
-        Command::Run(options) => (run(options), RUNNER_FAILED),
+        Command::Run(options) => (run::run(options), RUNNER_FAILED),
         Command::Check { build, format } => (check(build, format), FAILURE),
         Command::Verify { run, leniency } => (verify::verify(run, &leniency), RUNNER_FAILED),
         Command::Exec { bundle, runner } => (exec(&bundle, runner), RUNNER_FAILED),
@@ -58,20 +59,6 @@ pub fn licenses() -> u8 {
         haliotis_libc::NOTICES
     ));
     SUCCESS
-}
-
-fn run(options: RunOptions) -> Result<u8> {
-    // The runner's help needs no build.
-    if (options.runner == ["--help"] || options.runner == ["-h"])
-        && let Err(status) = batch::Plan::parse(options.runner.clone())
-    {
-        return Ok(status);
-    }
-    let built = build::built(options.build)?;
-    if built.project.settings.output.is_some() {
-        built.write_runner()?;
-    }
-    Ok(batch::main(&built.bundle, options.runner))
 }
 
 fn exec(path: &Path, arguments: Vec<OsString>) -> Result<u8> {

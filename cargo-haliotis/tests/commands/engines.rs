@@ -1,14 +1,15 @@
 //! Which engine runs a batch on the emulated GPU, and what the interpreter makes of damaged bytecode.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use haliotis_bundle::{Bundle, Engine, Interpreted};
 
 use crate::place::{HELLO, Place};
 
-#[test]
-fn a_simulation_runs_as_calls_unless_the_gpu_or_the_user_needs_segments() {
-    let simulation = r#"
+const SIMULATION: &str = r#"
         #include <stdio.h>
         #include <stdlib.h>
         int main(int count, char **words) {
@@ -19,7 +20,10 @@ fn a_simulation_runs_as_calls_unless_the_gpu_or_the_user_needs_segments() {
             }
             printf("%a %a %a\n", x, y, z);
         }"#;
-    let place = Place::with(&[("main.c", simulation)]);
+
+#[test]
+fn a_simulation_runs_as_calls_unless_the_gpu_or_the_user_needs_segments() {
+    let place = Place::with(&[("main.c", SIMULATION)]);
     let build = "TOOL build --name lorenz --emit bundle -o lorenz";
     place.emulate(build).exits(0);
     let batch = "TOOL exec lorenz.bundle --count 3000 --no-handover --stats";
@@ -61,6 +65,60 @@ fn a_build_of_only_the_interpreter_serves_every_engine_that_is_asked_for() {
             usize::from(engine != "auto")
         );
     }
+}
+
+#[test]
+fn run_starts_on_the_interpreter_and_goes_on_with_compiled_code() {
+    // The name keeps an earlier run's build out of this one.
+    let place = Place::with(&[("main.c", SIMULATION)]);
+    let name = place.path("").display().to_string();
+    let run = format!("TOOL run --verbose --name '{name}' -- --no-handover --stats --device");
+    let short = place.emulate(&format!("{run} cuda --count 40 -- 1"));
+    short
+        .exits(0)
+        .says(", interpreter, ")
+        .never_says("compiled code");
+
+    // The source only ends once the engine has changed.
+    let mut command = place.emulated(&format!("{run} cuda --lines - -- {{}}"));
+    let output = fs::File::create(place.path("output")).unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(output)
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut source, has_changed) = (child.stdin.take().unwrap(), AtomicBool::new(false));
+    let mut said = String::new();
+    let count = std::thread::scope(|scope| {
+        let feeder = scope.spawn(|| {
+            let mut numbers = (1..5_000_000).take_while(|_| !has_changed.load(Ordering::Relaxed));
+            let count = numbers.try_fold(0, |_, number: u32| {
+                writeln!(source, "{}", number % 1000).map(|()| number)
+            });
+            drop(source);
+            count.unwrap()
+        });
+        for line in BufReader::new(child.stderr.take().unwrap())
+            .lines()
+            .map(Result::unwrap)
+        {
+            has_changed.fetch_or(line.contains("goes on with"), Ordering::Relaxed);
+            said += &line;
+        }
+        feeder.join().unwrap()
+    });
+    assert!(
+        child.wait().unwrap().success() && said.contains(", calls, "),
+        "{said}"
+    );
+    let lines = (1..=count).map(|number| format!("{}\n", number % 1000));
+    place.write("lines", lines.collect::<String>());
+    let expected = place.emulate(&format!("{run} cpu --lines lines -- {{}}"));
+    assert!(fs::read_to_string(place.path("output")).unwrap() == expected.stdout);
+
+    let again = place.emulate(&format!("{run} cuda --count 40 -- 1"));
+    again.exits(0).says(", calls, ");
 }
 
 /// Gives the bundle of `hello` other steps.

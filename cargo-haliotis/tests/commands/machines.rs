@@ -36,7 +36,7 @@ impl Place {
     }
 
     /// A command on the emulated machine. `line` is as for `env`, so it can start with variables.
-    fn emulated(&self, line: &str) -> Command {
+    pub fn emulated(&self, line: &str) -> Command {
         let line = line.replace("TOOL", &shlex::try_quote(TOOL).unwrap());
         self.command(emulator().join("with"), &format!("env {line}"))
     }

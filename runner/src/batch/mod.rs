@@ -83,6 +83,14 @@ impl Batch {
         Ok((batch, inbox))
     }
 
+    /// The bundle to take CUDA code from. All else in it is as in `bundle`.
+    pub(crate) fn newest_bundle(&self) -> &Arc<Bundle> {
+        let later = self.settings.later_code.as_ref();
+        later
+            .and_then(|later| later.bundle())
+            .unwrap_or(&self.bundle)
+    }
+
     pub(crate) fn argv0(&self) -> &[u8] {
         let name = self.bundle.name.as_bytes();
         self.settings.argv0.as_deref().unwrap_or(name)

@@ -4,6 +4,7 @@ use super::device::{self, Failure, GpuDevice};
 use crate::batch::Batch;
 use crate::bundle::{self, Bundle, Code, Engine, Interpreted, Target};
 use crate::{Processor, Scheduler};
+use std::sync::Arc;
 
 pub(super) const NOT_BUILT: &str = "the program was built without it";
 
@@ -19,10 +20,19 @@ pub(crate) struct Candidate {
     pub(super) fallback: Option<Box<Candidate>>,
 }
 
-/// The code that a device loads, by its places in the bundle: plain calls, or else segments, the
+/// The code that a device loads, by its places in a bundle: plain calls, or else segments, the
 /// interpreter or both.
-#[derive(Clone, PartialEq)]
-pub(super) struct Selection(Vec<usize>);
+#[derive(Clone)]
+pub(super) struct Selection {
+    pub bundle: Arc<Bundle>,
+    places: Vec<usize>,
+}
+
+impl PartialEq for Selection {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.bundle, &other.bundle) && self.places == other.places
+    }
+}
 
 /// What a driver is given for one engine.
 pub(super) struct Piece<'a> {
@@ -35,12 +45,13 @@ impl Selection {
     /// Chooses among the code that a device can run, of which a build lists the likely fastest
     /// first. If the engine that the settings ask for is not among it, a note says `why_not`.
     pub(super) fn of(
+        bundle: &Arc<Bundle>,
         usable: &[usize],
         batch: &Batch,
         processor: Processor,
         why_not: &str,
     ) -> Option<Self> {
-        let (scheduler, code) = (asked_scheduler(batch), &batch.bundle.code);
+        let (scheduler, code) = (asked_scheduler(batch), &bundle.code);
         let find = |engine| {
             usable
                 .iter()
@@ -56,37 +67,37 @@ impl Selection {
         let may_change = asked.is_none() || scheduler == Scheduler::Pool;
         let second = find(Engine::Interpreter)
             .filter(|_| may_change && code[first].engine == Engine::Segments);
-        Some(Self([first].into_iter().chain(second).collect()))
+        Some(Self {
+            bundle: bundle.clone(),
+            places: [first].into_iter().chain(second).collect(),
+        })
     }
 
-    pub(super) fn is_calls(&self, bundle: &Bundle) -> bool {
-        bundle.code[self.0[0]].engine == Engine::Calls
+    pub(super) fn is_calls(&self) -> bool {
+        self.bundle.code[self.places[0]].engine == Engine::Calls
     }
 
     /// The bytecode, if the interpreter is among the engines.
-    pub(super) fn interpreted(&self, bundle: &Bundle) -> device::Result<Option<Interpreted>> {
+    pub(super) fn interpreted(&self) -> device::Result<Option<Interpreted>> {
+        let bundle = &self.bundle;
         let read = |code: &Code| {
             Interpreted::from_bytes(&code.bytes, bundle)
                 .ok_or_else(|| Failure::Other(bundle::Error::Damaged.to_string()))
         };
-        let mut code = self.0.iter().map(|&index| &bundle.code[index]);
+        let mut code = self.places.iter().map(|&index| &bundle.code[index]);
         code.find(|code| code.engine == Engine::Interpreter)
             .map(read)
             .transpose()
     }
 
-    pub(super) fn pieces<'a>(
-        &self,
-        bundle: &'a Bundle,
-        interpreted: Option<&'a Interpreted>,
-    ) -> Vec<Piece<'a>> {
+    pub(super) fn pieces<'a>(&'a self, interpreted: Option<&'a Interpreted>) -> Vec<Piece<'a>> {
         let piece = |&index: &usize| {
             let Code {
                 target,
                 engine,
                 bytes,
                 ..
-            } = &bundle.code[index];
+            } = &self.bundle.code[index];
             let interpreter = interpreted.filter(|_| *engine == Engine::Interpreter);
             Piece {
                 target,
@@ -94,7 +105,7 @@ impl Selection {
                 kernel: interpreter.map_or(bytes, |it| &it.kernel),
             }
         };
-        self.0.iter().map(piece).collect()
+        self.places.iter().map(piece).collect()
     }
 }
 

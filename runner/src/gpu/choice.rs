@@ -3,12 +3,12 @@
 use super::candidate::Candidate;
 use super::opencl::{self, OpenclDevice, Warps, opencl_devices};
 use super::slow_call::unless_batch_ends;
-use super::{cuda, stragglers};
+use super::{cuda, device, stragglers};
 use crate::batch::Batch;
 use crate::bundle::{Bundle, Platform};
 use crate::queue::Backlog;
 use crate::threads::Threads;
-use crate::{Device, Error};
+use crate::{Device, Error, Processor};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -50,6 +50,19 @@ impl Inventory {
                 devices.map(|device| device.with_code(batch)).collect()
             }
         }
+    }
+
+    /// A CUDA device again, with the code that has been compiled since it started.
+    pub(super) fn with_later_code(
+        &self,
+        batch: &Batch,
+        processor: Processor,
+    ) -> device::Result<Candidate> {
+        let mut gpus = self.cuda().into_iter().flatten();
+        let gpu = gpus.find(|gpu| Processor::Cuda(gpu.ordinal) == processor);
+        let candidate = gpu.and_then(|gpu| gpu.with_code(batch).ok());
+        candidate
+            .ok_or_else(|| device::Failure::Other("it cannot run the compiled code".to_owned()))
     }
 
     /// The GPUs that `auto` may use. OpenCL serves those that CUDA does not.

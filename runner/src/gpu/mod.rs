@@ -111,7 +111,8 @@ impl Gpus {
         if self.has_fallen_back(processor) {
             gpu = gpu.fallback.take().map_or(gpu, |fallback| *fallback);
         }
-        let fallback = gpu.fallback.take();
+        let mut fallback = gpu.fallback.take();
+        let is_first_code = Arc::ptr_eq(&gpu.selection.bundle, &batch.bundle);
         let Some(slot) = self.open(batch, gpu, false) else {
             return Ok(());
         };
@@ -119,12 +120,29 @@ impl Gpus {
         if let Some(workers) = workers {
             sample_memory(batch, workers, &parallel);
         }
-        let mut ended = share.run(batch, &slot, &parallel, fallback.is_some());
+        let later = batch
+            .settings
+            .later_code
+            .as_deref()
+            .filter(|_| is_first_code);
+        let mut ended = share.run(batch, &slot, &parallel, fallback.is_some(), later);
+        if later.is_some() && ended.is_ok() && !batch.queue.is_closed() {
+            let renewed = self.inventory.with_later_code(batch, processor);
+            ended = renewed.and_then(|mut gpu| {
+                fallback = gpu.fallback.take();
+                let slot = self.open(batch, gpu, false);
+                slot.map_or(Ok(()), |slot| {
+                    share.run(batch, &slot?, &parallel, fallback.is_some(), None)
+                })
+            });
+        }
         let may_go_on =
             matches!(ended, Ok(()) | Err(Failure::OutOfMemory)) && !batch.queue.is_closed();
         if let Some(gpu) = fallback.filter(|_| may_go_on) {
             let slot = self.open(batch, *gpu, true);
-            ended = slot.map_or(Ok(()), |slot| share.run(batch, &slot?, &parallel, false));
+            ended = slot.map_or(Ok(()), |slot| {
+                share.run(batch, &slot?, &parallel, false, None)
+            });
         }
         batch.send(Event::GpuStopped(share.statistics));
         match ended {

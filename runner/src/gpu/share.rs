@@ -6,10 +6,10 @@ use super::device::{GpuDevice, Result};
 use super::engine::{self, Engine};
 use super::parallel::Parallel;
 use super::window::GpuTask;
-use crate::DeviceStatistics;
 use crate::batch::Batch;
 use crate::cpu::Workers;
 use crate::threads::lock;
+use crate::{DeviceStatistics, LaterCode};
 use rayon::prelude::*;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -57,13 +57,15 @@ impl Drop for OpenGpu {
 }
 
 impl Share {
-    /// Works until the batch is over. If the program `has_fallback`, plain calls may stop before that.
+    /// Works until the batch is over. If the program `has_fallback`, plain calls may stop before that,
+    /// and the interpreter stops once the `later` code is there.
     pub(super) fn run(
         &mut self,
         batch: &Batch,
         slot: &Slot,
         parallel: &Parallel,
         has_fallback: bool,
+        later: Option<&LaterCode>,
     ) -> Result<()> {
         // The GPU only goes back into its slot if all goes well. Otherwise it is opened anew.
         let mut slot = lock(slot);
@@ -82,12 +84,15 @@ impl Share {
                 earlier,
                 has_fallback,
             )?;
-            let (ended, (statistics, unfinished, arena)) = (calls.run(), calls.stop());
+            let (ended, (statistics, unfinished, arena)) = (
+                calls.run(std::mem::take(&mut self.unfinished)),
+                calls.stop(),
+            );
             (self.statistics, self.unfinished, open.arena) = (statistics, unfinished, Some(arena));
             ended
         } else {
             let mut engine = Engine::new(batch, statistics, device, parallel, open.buffers.take())?;
-            let ended = engine.run(std::mem::take(&mut self.unfinished));
+            let ended = engine.run(std::mem::take(&mut self.unfinished), later);
             let (statistics, unfinished, buffers) = engine.stop();
             (self.statistics, self.unfinished, open.buffers) =
                 (statistics, unfinished, Some(buffers));

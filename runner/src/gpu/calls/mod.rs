@@ -97,8 +97,10 @@ impl<'a> Calls<'a> {
         })
     }
 
-    /// Works until the batch is over, or until another engine should take over.
-    pub(super) fn run(&mut self) -> Result<()> {
+    /// Works until the batch is over, or until another engine should take over. It starts with the
+    /// jobs that another has left.
+    pub(super) fn run(&mut self, left_over: Vec<GpuTask>) -> Result<()> {
+        self.returned = left_over;
         let opened = Instant::now();
         let (mut last_look, mut last_handover) = (opened, opened);
         while !self.batch.queue.is_closed() {

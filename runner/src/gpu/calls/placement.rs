@@ -72,7 +72,7 @@ impl Calls<'_> {
             // Give the source a moment, so that a small batch gets no more contexts than it needs.
             let size_is_known = backlog.source_ended || backlog.full || elapsed > PATIENCE;
             let needs = self.bounds.seen_on_cpu(batch);
-            if backlog.fresh > 0
+            if backlog.fresh + self.returned.len() > 0
                 && size_is_known
                 && !self.shape(needs)?
                 && !self.shape(self.bounds.smallest())?

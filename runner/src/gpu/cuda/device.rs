@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use super::module::Module;
-use crate::bundle::{Bundle, Interpreted};
+use crate::bundle::Interpreted;
 use crate::gpu::candidate::Selection;
 use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging, WaveDevice};
 use crate::gpu::kernel::Kernel;
@@ -38,7 +38,7 @@ struct Events {
 }
 
 impl Cuda {
-    pub(super) fn open(gpu: &Gpu, bundle: &Bundle, selection: &Selection) -> Result<Self> {
+    pub(super) fn open(gpu: &Gpu, selection: &Selection) -> Result<Self> {
         let context = CudaContext::new(gpu.ordinal)?;
         // SAFETY: The streams are ordered by hand: transfers are waited for at once, and a launch
         // is waited for before its reports are read or its buffers are freed.
@@ -46,12 +46,12 @@ impl Cuda {
         if context.has_async_alloc() {
             keep_freed_memory(&context)?;
         }
-        let (compute, interpreted) = (context.new_stream()?, selection.interpreted(bundle)?);
-        let pieces = selection.pieces(bundle, interpreted.as_ref());
+        let (compute, interpreted) = (context.new_stream()?, selection.interpreted()?);
+        let pieces = selection.pieces(interpreted.as_ref());
         let modules = pieces
             .iter()
             .map(|piece| Module::load(gpu, &compute, piece));
-        let streams = usize::from(selection.is_calls(bundle)) * super::waves::STREAMS;
+        let streams = usize::from(selection.is_calls()) * super::waves::STREAMS;
         let wave_streams = (0..streams).map(|_| context.new_stream());
         Ok(Self {
             modules: modules.collect::<Result<_>>()?,

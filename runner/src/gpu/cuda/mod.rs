@@ -109,7 +109,7 @@ impl Gpu {
     pub(super) fn with_code(self, batch: &Batch) -> Result<Candidate, Error> {
         const WATCHDOG: &str = "a display's watchdog would end its long launches";
         self.check()?;
-        let (bundle, ordinal) = (&batch.bundle, self.ordinal);
+        let (bundle, ordinal) = (batch.newest_bundle(), self.ordinal);
         let cubins = architectures_for(self.capability).map(Target::Cubin);
         let for_target = |target| {
             (0..bundle.code.len()).filter(move |&index| bundle.code[index].target == target)
@@ -125,7 +125,7 @@ impl Gpu {
         };
         let is_barred = asked == Scheduler::Calls && usable.len() < built.len();
         let why_not = if is_barred { WATCHDOG } else { NOT_BUILT };
-        let Some(selection) = Selection::of(usable, batch, processor, why_not) else {
+        let Some(selection) = Selection::of(bundle, usable, batch, processor, why_not) else {
             if !built.is_empty() {
                 return Err(Error::Device(format!(
                     "{processor} cannot run the engine `calls`, since {WATCHDOG}; build the program with `--engine lockstep`"
@@ -140,20 +140,20 @@ impl Gpu {
                 self.architecture()
             )));
         };
-        let is_free = asked == Scheduler::Auto && selection.is_calls(bundle);
-        let fallback = is_free.then(|| Selection::of(&suspendable, batch, processor, why_not));
+        let is_free = asked == Scheduler::Auto && selection.is_calls();
+        let fallback =
+            is_free.then(|| Selection::of(bundle, &suspendable, batch, processor, why_not));
         Ok(Candidate {
             fallback: fallback
                 .flatten()
-                .map(|other| Box::new(self.candidate(batch, other))),
-            ..self.candidate(batch, selection)
+                .map(|other| Box::new(self.candidate(other))),
+            ..self.candidate(selection)
         })
     }
 
-    fn candidate(&self, batch: &Batch, selection: Selection) -> Candidate {
-        let (gpu, bundle, loaded) = (self.clone(), batch.bundle.clone(), selection.clone());
-        let open =
-            move || Ok(Box::new(device::Cuda::open(&gpu, &bundle, &loaded)?) as Box<dyn GpuDevice>);
+    fn candidate(&self, selection: Selection) -> Candidate {
+        let (gpu, loaded) = (self.clone(), selection.clone());
+        let open = move || Ok(Box::new(device::Cuda::open(&gpu, &loaded)?) as Box<dyn GpuDevice>);
         Candidate {
             processor: Processor::Cuda(self.ordinal),
             selection,

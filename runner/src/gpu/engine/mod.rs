@@ -20,7 +20,7 @@ use super::window::{Bounds, GpuTask, Window};
 use crate::batch::{Batch, Event};
 use crate::governor::{Gear, Sample};
 use crate::job::read_prefix;
-use crate::{DeviceStatistics, Scheduler, abi};
+use crate::{DeviceStatistics, LaterCode, Scheduler, abi};
 use budget::Budget;
 pub(super) use buffers::Buffers;
 use gears::Gears;
@@ -28,6 +28,8 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 const SLICE: Duration = Duration::from_millis(50);
+/// A batch that has kept the interpreter busy for so long asks for compiled code.
+const WORTH_COMPILING: Duration = Duration::from_secs(1);
 
 /// An outbox starts with a launch's counters, in this many bytes. Its reports follow.
 const COUNTERS_SIZE: usize = 256;
@@ -154,14 +156,19 @@ impl<'a> Engine<'a> {
         })
     }
 
-    /// Works until the batch is over, starting with the jobs that another engine has left.
-    pub(super) fn run(&mut self, left_over: Vec<GpuTask>) -> Result<()> {
+    /// Works until the batch is over or the `later` code is there, starting with the jobs that another
+    /// engine has left.
+    pub(super) fn run(&mut self, left_over: Vec<GpuTask>, later: Option<&LaterCode>) -> Result<()> {
         let opened = Instant::now();
         if !left_over.is_empty() {
             self.outgrown = left_over;
             self.restart_main()?;
         }
         while !self.batch.queue.is_closed() {
+            let is_busy = self.is_loaded() && self.statistics.busy > WORTH_COMPILING;
+            if is_busy && later.is_some_and(LaterCode::has_arrived) {
+                break;
+            }
             // Give the source a moment, so that a small batch gets no more contexts than it needs.
             let backlog = self.batch.queue.backlog();
             let size_is_known =

@@ -3,7 +3,7 @@
 use super::memory::{self, INPUTS, Memory, Shared, offset_of};
 use super::tick_rate::TickRate;
 use super::{OpenclDevice, Warps, program};
-use crate::bundle::{Bundle, Engine, Interpreted};
+use crate::bundle::{Engine, Interpreted};
 use crate::gpu::candidate::Selection;
 use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging};
 use crate::gpu::kernel::Kernel;
@@ -51,7 +51,6 @@ struct Parts {
 impl Opencl {
     pub(super) fn open(
         found: &OpenclDevice,
-        bundle: &Bundle,
         selection: &Selection,
         cache: Option<&Path>,
     ) -> Result<Self> {
@@ -70,13 +69,10 @@ impl Opencl {
             0 => "-DHAL_LOOSE_DIVISION",
             _ => "-cl-fp32-correctly-rounded-divide-sqrt",
         };
-        let (context, interpreted) = (
-            Context::from_device(device)?,
-            selection.interpreted(bundle)?,
-        );
+        let (context, interpreted) = (Context::from_device(device)?, selection.interpreted()?);
         let processors = device.max_compute_units()? as usize;
         let (mut engines, mut zeroing) = (Vec::new(), None);
-        for piece in selection.pieces(bundle, interpreted.as_ref()) {
+        for piece in selection.pieces(interpreted.as_ref()) {
             let (scheduler, interleaving, resident_warps) = match piece.engine {
                 Engine::Interpreter => (Scheduler::Interpreter, 1, 32),
                 _ => (Scheduler::Lockstep, threads, 24),

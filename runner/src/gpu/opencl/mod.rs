@@ -93,7 +93,7 @@ impl OpenclDevice {
                 self.lacks.join(", and ")
             ));
         }
-        let bundle = batch.bundle.clone();
+        let bundle = &batch.bundle;
         let is_built = |&index: &usize| bundle.code[index].target == Target::Opencl;
         let built: Vec<_> = (0..bundle.code.len()).filter(is_built).collect();
         let why_not = if asked_scheduler(batch) == Scheduler::Calls {
@@ -101,7 +101,7 @@ impl OpenclDevice {
         } else {
             NOT_BUILT
         };
-        let Some(selection) = Selection::of(&built, batch, processor, why_not) else {
+        let Some(selection) = Selection::of(bundle, &built, batch, processor, why_not) else {
             if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Opencl)) {
                 return refuse(newer.to_string());
             }
@@ -112,7 +112,7 @@ impl OpenclDevice {
         let (cache, address) = (batch.settings.program_cache.clone(), self.address());
         let loaded = selection.clone();
         let open = move || {
-            let device = device::Opencl::open(&self, &bundle, &loaded, cache.as_deref())?;
+            let device = device::Opencl::open(&self, &loaded, cache.as_deref())?;
             Ok(Box::new(device) as Box<dyn GpuDevice>)
         };
         Ok(Candidate {
