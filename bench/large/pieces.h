@@ -15,7 +15,7 @@ static const char *const javascript_pieces[] = {
     "function* steps(n) { while (n != 1) yield n = n % 2 ? 3 * n + 1 : n / 2; } "
     "out.push([...steps(@)].length);",
     "try { null.field@; } catch (error) { out.push(error.message); }",
-    "out.push(`${(@ / @).toFixed(3)} ${(@ * @).toString(16)} ${Math.sqrt(@)}`);",
+    "out.push(`${@ / @} ${(@ * @).toString(16)} ${Math.sqrt(@)}`);",
     "out.push('a@,b@,c@'.split(',').map(s => s.toUpperCase().padStart(6, "
     "'.')).reverse().join(''));",
     "const {a = @, ...rest} = {b: @, c: @}; out.push(a + Object.values(rest).reduce((x, y) => x + "

@@ -106,13 +106,12 @@ impl Engine {
         }
     }
 
-    /// The registers of a CUDA thread, which decide how many jobs share a multiprocessor: 768 as
-    /// segments, 512 as plain calls and 1,024 interpreted. More jobs would gain less than their spills cost.
+    /// The registers of a CUDA thread, which decide how many jobs share a multiprocessor: 512 as
+    /// plain calls, and 768 otherwise. More jobs would gain less than their spills cost.
     pub fn registers(self) -> usize {
         match self {
-            Self::Segments => 80,
+            Self::Segments | Self::Interpreter => 80,
             Self::Calls => 128,
-            Self::Interpreter => 64,
         }
     }
 }

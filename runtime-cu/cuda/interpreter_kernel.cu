@@ -2,9 +2,10 @@
 #define HAL_INTERPRETER
 #include "interpreter/run.h"
 
-/* The driver adds to the shared memory of each block, so more blocks would leave less cache. */
+/* The interpreter waits for memory. More jobs would hide that better, but each would have too
+ * little of the cache: 1,024 on a multiprocessor are 8% slower than these 768. */
 #define HAL_THREADS 256
-#define HAL_BLOCKS 4
+#define HAL_BLOCKS 3
 
 extern "C" {
 __constant__ struct hal_launch hal_launch;

@@ -3,9 +3,9 @@
 use super::candidate::Candidate;
 use super::opencl::{self, OpenclDevice, Warps, opencl_devices};
 use super::slow_call::unless_batch_ends;
-use super::{cuda, device, stragglers};
+use super::{cuda, device};
 use crate::batch::Batch;
-use crate::bundle::{Bundle, Platform};
+use crate::bundle::{Bundle, Engine, Platform};
 use crate::queue::Backlog;
 use crate::threads::Threads;
 use crate::{Device, Error, Processor};
@@ -17,6 +17,9 @@ use std::time::Duration;
 pub(super) const COLD_START: Duration = Duration::from_millis(700);
 /// A GPU that is open already only has to be filled and emptied, which takes a few time slices.
 pub(super) const WARM_START: Duration = Duration::from_millis(200);
+/// A job takes about so many times as long in a lane as on a core: as plain calls, and otherwise.
+const CALLS_SLOWDOWN: f64 = 100.0;
+const OTHER_SLOWDOWN: f64 = 500.0;
 /// The least time between two looks at the work that is left.
 const WATCHING_INTERVAL: Duration = Duration::from_millis(5);
 
@@ -137,6 +140,15 @@ pub(super) fn await_need_for_gpu(batch: &Batch, start_time: Duration) -> bool {
     if !has_code(&batch.bundle, Platform::Cuda) && !has_code(&batch.bundle, Platform::Opencl) {
         return false;
     }
+    let first = batch
+        .bundle
+        .code
+        .iter()
+        .find(|code| code.target.platform() != Platform::Cpu);
+    let slowdown = match first.map(|code| code.engine) {
+        Some(Engine::Calls) => CALLS_SLOWDOWN,
+        _ => OTHER_SLOWDOWN,
+    };
     loop {
         let interval = (batch.started.elapsed() / 8).clamp(WATCHING_INTERVAL, start_time / 4);
         batch.queue.pause(interval);
@@ -147,19 +159,28 @@ pub(super) fn await_need_for_gpu(batch: &Batch, start_time: Duration) -> bool {
         let (backlog, elapsed) = (batch.queue.backlog(), batch.started.elapsed());
         let rate = batch.dashboard.rate();
         let cpu_keeps_up = rate.is_some_and(|rate| batch.cpu_pace() >= 0.97 * rate);
-        if !cpu_keeps_up && is_worthwhile(backlog, finished, elapsed, batch.workers, start_time) {
+        if !cpu_keeps_up
+            && is_worthwhile(
+                backlog,
+                finished,
+                elapsed,
+                batch.workers,
+                (start_time, slowdown),
+            )
+        {
             return true;
         }
     }
 }
 
-/// Whether the cores, at their pace so far, need longer for the rest than a GPU needs to start.
+/// Whether the cores, at their pace so far, need longer for the rest than a GPU needs to start and to
+/// run one job.
 fn is_worthwhile(
     backlog: Backlog,
     finished: u64,
     elapsed: Duration,
     cores: usize,
-    start_time: Duration,
+    (start_time, slowdown): (Duration, f64),
 ) -> bool {
     // The length of a source that has filled the queue is unknown, but seldom ends just there.
     let unread = if backlog.full {
@@ -171,8 +192,7 @@ fn is_worthwhile(
     let seconds_left = (backlog.fresh as u64 + unread) as f64 / pace;
     // The first results are late, so the pace means little at first.
     elapsed >= start_time / 32
-        && backlog.fresh >= stragglers::JOBS_PER_CORE * cores
-        && seconds_left >= start_time.as_secs_f64()
+        && seconds_left >= start_time.as_secs_f64() + slowdown * cores as f64 / pace
 }
 
 #[cfg(test)]
@@ -193,12 +213,15 @@ mod tests {
                 finished,
                 Duration::from_millis(100),
                 16,
-                COLD_START,
+                (COLD_START, CALLS_SLOWDOWN),
             )
         };
         assert!(after_100_ms(1000, 10_000, false));
         assert!(!after_100_ms(1000, 5000, false));
         assert!(after_100_ms(1000, 5000, true));
         assert!(!after_100_ms(0, 1000, false));
+        // Jobs of 5 ms need half a second in a lane.
+        assert!(!after_100_ms(304, 3000, false));
+        assert!(after_100_ms(304, 4000, false));
     }
 }

@@ -16,6 +16,8 @@ use std::time::{Duration, Instant};
 
 /// A smaller batch starts again in larger windows sooner than the CPU could tell their size.
 const LEAST_SAMPLED_BATCH: usize = 2048;
+/// Fewer than one job in a hundred then needs more memory than all that 16 cores have tried.
+const SAMPLES_PER_CORE: usize = 8;
 const SAMPLING_TIME: Duration = Duration::from_millis(20);
 
 /// A GPU, if it is open. The slot is locked while the GPU is being opened, and while it works.
@@ -102,14 +104,19 @@ impl Share {
     }
 }
 
-/// Has each core run a copy of one job for a moment, so that the first windows are large enough.
+/// Has each core run copies of some jobs for a moment, so that the first windows are large enough.
 pub(super) fn sample_memory(batch: &Batch, workers: &Workers, parallel: &Parallel) {
     if batch.queue.backlog().fresh >= LEAST_SAMPLED_BATCH {
         let (tasks, deadline) = (
-            batch.queue.sample(batch.workers),
+            batch.queue.sample(SAMPLES_PER_CORE * batch.workers),
             Instant::now() + SAMPLING_TIME,
         );
         let sample = |task| workers.sample(batch, task, deadline);
-        parallel.run(|| tasks.into_par_iter().for_each(sample));
+        parallel.run(|| {
+            tasks
+                .into_par_iter()
+                .filter(|_| Instant::now() < deadline)
+                .for_each(sample)
+        });
     }
 }

@@ -7,8 +7,10 @@
 /// A GPU with fewer jobs than this for each core is slower than the cores.
 pub(super) const JOBS_PER_CORE: usize = 64;
 
-/// A job is a straggler at this multiple of the mean fuel, but never below the floor.
+/// A job is a straggler at this multiple of the mean fuel, but never below the floor. Once no job
+/// waits, the long ones would keep a nearly empty GPU running, so the multiple is lower.
 const MULTIPLE: u64 = 16;
+const DRAINED_MULTIPLE: u64 = 2;
 const FUEL_FLOOR: u64 = 1 << 20;
 
 /// How many launches the last jobs of a batch get before they all count as stragglers.
@@ -52,8 +54,9 @@ impl Stragglers {
             0
         };
         if now.cpu_is_spare && self.launches_in_tail <= GRACE_LAUNCHES {
-            // Whatever idle cores finish is gained, so they get as much as they keep up with.
-            let quota = now.cpu_pace.min(now.running).max(now.cores);
+            // Whatever idle cores finish is gained, so they get as much as they keep up with. Their pace
+            // so far includes the time for which they have waited.
+            let quota = (2 * now.cpu_pace).min(now.running).max(now.cores);
             return Some((0, quota.saturating_sub(now.cpu_backlog) as u32));
         }
         let fuel = if self.launches_in_tail > GRACE_LAUNCHES {
@@ -61,7 +64,11 @@ impl Stragglers {
         } else if self.finished > now.running as u64 {
             // Short jobs end first, so the mean says nothing until most have.
             ((self.finished_fuel / u128::from(self.finished)) as u64)
-                .saturating_mul(MULTIPLE)
+                .saturating_mul(if now.drained {
+                    DRAINED_MULTIPLE
+                } else {
+                    MULTIPLE
+                })
                 .max(FUEL_FLOOR)
         } else {
             return None;
@@ -111,7 +118,18 @@ mod tests {
     }
 
     #[test]
-    fn spare_cores_get_what_they_can_finish_in_a_launch() {
+    fn fewer_long_jobs_stay_once_none_waits() {
+        let mut stragglers = Stragglers::default();
+        stragglers.note_finished(2000, 2000 << 20);
+        let drained = Situation {
+            drained: true,
+            ..BUSY
+        };
+        assert_eq!(stragglers.threshold(drained), Some((2 << 20, 128)));
+    }
+
+    #[test]
+    fn spare_cores_get_what_they_can_finish_in_two_launches() {
         let mut stragglers = Stragglers::default();
         let mut quota = |cpu_backlog| {
             stragglers.threshold(Situation {
@@ -122,7 +140,7 @@ mod tests {
         };
         assert_eq!(
             [0, 0, 6, 50].map(&mut quota),
-            [30, 30, 24, 0].map(|jobs| Some((0, jobs)))
+            [60, 60, 54, 10].map(|jobs| Some((0, jobs)))
         );
     }
 

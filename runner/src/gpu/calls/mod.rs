@@ -267,7 +267,7 @@ impl<'a> Calls<'a> {
                 && backlog.source_ended
                 && backlog.fresh == 0,
             cpu_backlog: backlog.returned,
-            cpu_pace: (2.0 * batch.cpu_pace() * HANDOVER_INTERVAL.as_secs_f64()) as usize,
+            cpu_pace: (batch.cpu_pace() * HANDOVER_INTERVAL.as_secs_f64()) as usize,
             cores: batch.workers,
         };
         let threshold = self.stragglers.threshold(situation);

@@ -73,9 +73,9 @@ impl Opencl {
         let processors = device.max_compute_units()? as usize;
         let (mut engines, mut zeroing) = (Vec::new(), None);
         for piece in selection.pieces(interpreted.as_ref()) {
-            let (scheduler, interleaving, resident_warps) = match piece.engine {
-                Engine::Interpreter => (Scheduler::Interpreter, 1, 32),
-                _ => (Scheduler::Lockstep, threads, 24),
+            let (scheduler, interleaving) = match piece.engine {
+                Engine::Interpreter => (Scheduler::Interpreter, 1),
+                _ => (Scheduler::Lockstep, threads),
             };
             let (choice, blocks) = match warps {
                 Warps::Absent => ("CL1.2".to_owned(), 8),
@@ -85,7 +85,7 @@ impl Opencl {
                     let registers = piece.engine.registers();
                     (
                         format!("CL1.2 -DHAL_PTX={capability} -cl-nv-maxrregcount={registers}"),
-                        resident_warps,
+                        24,
                     )
                 }
             };
