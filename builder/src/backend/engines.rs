@@ -8,8 +8,10 @@ use super::{CudaPlan, Request};
 use crate::context::Context;
 use crate::project::GpuEngine;
 
-/// A GPU's compiler takes 2 to 3 ms for a line, so a program of more lines is only interpreted.
-const MOST_COMPILED_LINES: usize = 400_000;
+/// A GPU's compiler takes most of a millisecond for each line of segments, and minutes for one function
+/// with many cases. A program beyond either of these limits gets no segments by default.
+const MOST_LINES: usize = 400_000;
+const MOST_CASES_IN_A_UNIT: usize = 1200;
 
 /// The engines, the preferred one first, each with whether it works out the bits of NaNs.
 type Engines = Vec<(Engine, bool)>;
@@ -20,21 +22,17 @@ pub(super) fn for_cuda(
     plan: &CudaPlan,
     context: &Context,
 ) -> Result<Engines> {
-    let named = GpuEngine::forms(&request.engines);
-    let engines = match &named[..] {
-        [] if is_too_large(lowered) => {
-            let note = "note: the program is so large that a GPU will only interpret it; `--engine lockstep` compiles it too, in many minutes";
-            context.progress.status(note);
-            &[]
-        }
+    let mut engines = GpuEngine::forms(&request.engines);
+    if engines.is_empty() {
         // Segments also serve a GPU that drives a display, on which plain calls cannot run.
-        [] if lowered.suits_calls && !plan.is_for_displays_only() => {
-            &[Engine::Calls, Engine::Segments][..]
-        }
-        [] => &[Engine::Segments],
-        named => named,
-    };
-    complete(engines.to_vec(), lowered, request)
+        engines
+            .extend((lowered.suits_calls && !plan.is_for_displays_only()).then_some(Engine::Calls));
+        engines.extend((!is_too_large(lowered)).then_some(Engine::Segments));
+    }
+    if engines.is_empty() {
+        context.progress.status("note: the program is so large that a GPU will only interpret it; `--engine lockstep` compiles it too, in many minutes");
+    }
+    complete(engines, lowered, request)
 }
 
 /// OpenCL has no plain calls, and gets segments in their place.
@@ -54,12 +52,12 @@ pub(super) fn for_opencl(lowered: &Lowered, request: &Request) -> Result<Engines
 }
 
 fn is_too_large(lowered: &Lowered) -> bool {
-    let lines = lowered
-        .segments
-        .units
+    let units = &lowered.segments.units;
+    let lines: usize = units.iter().map(|unit| unit.lines().count()).sum();
+    let has_huge_unit = units
         .iter()
-        .map(|unit| unit.lines().count());
-    lowered.bytecode.is_some() && lines.sum::<usize>() > MOST_COMPILED_LINES
+        .any(|unit| unit.matches("\ncase ").count() > MOST_CASES_IN_A_UNIT);
+    lowered.bytecode.is_some() && (lines > MOST_LINES || has_huge_unit)
 }
 
 /// Adds the interpreter, which every build has.
