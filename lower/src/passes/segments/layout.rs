@@ -8,7 +8,7 @@ use std::ops::Range;
 
 /// The weight at which a unit is full. A compiler's time grows faster than a unit does, while a
 /// warp pays for each move from one unit to another.
-const UNIT_WEIGHT: usize = 3500;
+const UNIT_WEIGHT: usize = 8000;
 const BUSIEST_UNIT_WEIGHT: usize = 16000;
 
 pub(crate) struct Layout {
