@@ -5,7 +5,7 @@
 #                         batches/NAME must match
 #
 #     ARCH     the GPU to build for [default: the local one]
-#     ENGINES  as for `--engine` [default: pool,calls]
+#     ENGINES  as for `--engine` [default: lockstep,calls]
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -27,5 +27,5 @@ if ((${#bundles[@]} == 0)); then
     exit 1
 fi
 
-./cargo-haliotis retarget --quiet --engine "${ENGINES:-pool,calls}" ${ARCH:+--arch "$ARCH"} "${bundles[@]}"
+./cargo-haliotis retarget --quiet --engine "${ENGINES:-lockstep,calls}" ${ARCH:+--arch "$ARCH"} "${bundles[@]}"
 echo "compiled ${#bundles[@]} bundles on $(nproc) cores in $SECONDS s"

@@ -26,8 +26,6 @@ const BATCHES: &[&[&str]] = &[
 const TOO_LARGE_FOR_OPENCL: &str = "lua";
 const EMULATED_SUITES: &[&str] = &["lowering"];
 const SCHEDULERS: &[&str] = &["calls", "lockstep", "pool", "interpreter"];
-/// The build options that give a GPU the code for all of them, with segments as its own choice.
-const EVERY_ENGINE: &[&str] = &["--engine", "pool,calls"];
 const GEARS: &[&str] = &[
     "auto",
     "calls",
@@ -137,7 +135,7 @@ fn check(folder: &Path, device: &str, wrapper: &Path) -> Result<(), Failed> {
         build.env(HOST_OPTIMISATION, "0");
     }
     build.arg(TOOL).arg(&bundle).arg(folder);
-    succeed(build.args(target(device)))?;
+    succeed(build.args(target(device, "lockstep,calls")))?;
     let schedulers: &[&str] = match device {
         "cuda" => &["auto", "calls", "interpreter"],
         "opencl" => &["lockstep", "interpreter"],
@@ -156,10 +154,13 @@ fn check(folder: &Path, device: &str, wrapper: &Path) -> Result<(), Failed> {
     })
 }
 
-/// The build options for a device.
-fn target(device: &str) -> Vec<&str> {
-    let engines = if device == "cuda" { EVERY_ENGINE } else { &[] };
-    [&["--target", device], engines].concat()
+/// The build options for a device. Segments are compiled differently if the pool is among CUDA's engines.
+fn target<'a>(device: &'a str, engines: &'a str) -> Vec<&'a str> {
+    let mut options = vec!["--target", device];
+    if device == "cuda" {
+        options.extend(["--engine", engines]);
+    }
+    options
 }
 
 fn check_batch(
@@ -175,7 +176,7 @@ fn check_batch(
     if ["lua", "rust"].contains(&batch[0]) {
         build.env(HOST_OPTIMISATION, "0");
     }
-    succeed(build.args(target(device)))?;
+    succeed(build.args(target(device, "pool,calls")))?;
     for scheduler in schedulers {
         succeed(
             running(wrapper)

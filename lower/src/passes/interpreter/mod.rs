@@ -2,13 +2,15 @@
 //!
 //! Each function goes through these in order:
 //!
-//! 1. `effects` reads each block into a graph of `nodes`, with what `stack` and `bounds` know, and `selection` makes instructions of it.
+//! 1. `effects` reads each block into a graph of `nodes`, with what `stack` and `bounds` know.
+//!    `selection` makes instructions of it, and `copies` improves them.
 //! 2. `allocation` gives the values registers, by what `flow` guesses. `slots` lays out the frame.
 //! 3. `layout` orders the blocks, and `packing` fills steps with their instructions.
 
 mod allocation;
 mod bounds;
 pub(crate) mod code;
+mod copies;
 mod effects;
 mod flow;
 mod joins;
