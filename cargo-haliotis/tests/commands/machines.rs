@@ -127,7 +127,7 @@ fn the_nvcc_is_chosen_to_suit_the_driver_and_the_gpu() {
         doctor("EMULATED_GPUS=120 EMULATED_DRIVER=12020")
             .says("12.0/nvcc), which builds portable PTX");
     }
-    fs::create_dir(place.path("cache/haliotis/cuda12")).unwrap();
+    fs::create_dir_all(place.path("cache/haliotis/cuda12")).unwrap();
     fs::rename(place.path("12.6"), place.path("cache/haliotis/cuda12/bin")).unwrap();
     doctor("").says("cuda12/bin/nvcc)");
 }

@@ -142,7 +142,7 @@ fn retarget_drops_a_profile_that_no_longer_fits_and_keeps_the_program_and_its_ta
 
     let retargeted = place.tool("retarget --arch sm_90 hello.bundle").exits(0);
     retargeted.says("its profile no longer fits");
-    assert!(read().origin == built.origin && read().code[..2] == built.code);
+    assert!(read().origin == built.origin && read().code.starts_with(&built.code));
     place.tool(run).exits(0).says("resuming after 2 jobs");
 }
 
