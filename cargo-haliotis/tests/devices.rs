@@ -57,7 +57,7 @@ fn main() -> ExitCode {
             let schedulers = match device {
                 "cuda" => &["auto", "calls", "lockstep", "pool", "interpreter"][..],
                 "opencl" if batch[0] == TOO_LARGE_FOR_OPENCL => &["interpreter"],
-                "opencl" => &["auto", "interpreter"],
+                "opencl" => &["lockstep", "interpreter"],
                 _ => &["auto"],
             };
             trials.push(Trial::test(name, move || {
@@ -143,8 +143,7 @@ fn check(folder: &Path, device: &str, wrapper: &Path) -> Result<(), Failed> {
     };
     schedulers.iter().try_for_each(|scheduler| {
         succeed(
-            running(wrapper)
-                .env("SCHEDULER", scheduler)
+            running(wrapper, scheduler)
                 .arg(tests().join("run-case.sh"))
                 .arg(TOOL)
                 .arg(&bundle)
@@ -179,8 +178,7 @@ fn check_batch(
     succeed(build.args(target(device, "pool,calls")))?;
     for scheduler in schedulers {
         succeed(
-            running(wrapper)
-                .env("SCHEDULER", scheduler)
+            running(wrapper, scheduler)
                 .arg(scratch.path().join("check"))
                 .args([TOOL, device])
                 .args(batch),
@@ -189,10 +187,12 @@ fn check_batch(
     Ok(())
 }
 
-/// OpenCL compiles without optimising, unless the caller has chosen its options.
-fn running(wrapper: &Path) -> Command {
+/// OpenCL compiles without optimising, unless the caller has chosen its options. The interpreter is
+/// optimised, since it is only compiled once.
+fn running(wrapper: &Path, scheduler: &str) -> Command {
     let mut command = Command::new(wrapper);
-    if std::env::var_os(OPENCL_OPTIONS).is_none() {
+    command.env("SCHEDULER", scheduler);
+    if std::env::var_os(OPENCL_OPTIONS).is_none() && scheduler != "interpreter" {
         command.env(OPENCL_OPTIONS, "-cl-opt-disable -DHAL_INLINE=static");
     }
     // PoCL would compile each program a second time.

@@ -147,7 +147,11 @@ fn a_retargeted_bundle_has_only_new_code_and_is_the_same_program() {
     let new = place.bundle();
     let targets: Vec<_> = new.code.iter().map(|code| &code.target).collect();
     let kept = [&old.code[0].target, &old.code[1].target];
-    assert_eq!(targets, [kept[0], kept[1], &Target::Ptx]);
+    // Each GPU has segments and the interpreter.
+    assert_eq!(
+        targets,
+        [kept[0], kept[1], kept[1], &Target::Ptx, &Target::Ptx]
+    );
     assert!(new.code.iter().all(|code| !old.code.contains(code)));
     resume_every_batch(&place);
     merge_shards(&place);

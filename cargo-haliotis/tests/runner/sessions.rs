@@ -131,7 +131,8 @@ fn a_batchs_results_do_not_depend_on_the_batches_before_it() {
                 .for_each(|result| result.device = Processor::Cpu);
             assert_eq!(found, expected);
         }
-        assert_eq!(modules_loaded(), 1);
+        // Segments and the interpreter were each loaded once.
+        assert_eq!(modules_loaded(), 2);
     });
 }
 
