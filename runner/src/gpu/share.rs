@@ -18,6 +18,8 @@ use std::time::{Duration, Instant};
 const LEAST_SAMPLED_BATCH: usize = 2048;
 /// Fewer than one job in a hundred then needs more memory than all that 16 cores have tried.
 const SAMPLES_PER_CORE: usize = 8;
+/// How long after the start of a batch its source may take to show that it is that large.
+const SOURCE_PATIENCE: Duration = Duration::from_millis(200);
 const SAMPLING_TIME: Duration = Duration::from_millis(20);
 
 /// A GPU, if it is open. The slot is locked while the GPU is being opened, and while it works.
@@ -106,17 +108,22 @@ impl Share {
 
 /// Has each core run copies of some jobs for a moment, so that the first windows are large enough.
 pub(super) fn sample_memory(batch: &Batch, workers: &Workers, parallel: &Parallel) {
+    let is_undecided = || {
+        let backlog = batch.queue.backlog();
+        backlog.fresh < LEAST_SAMPLED_BATCH && !backlog.source_ended && !backlog.full
+    };
+    while is_undecided() && batch.started.elapsed() < SOURCE_PATIENCE && !batch.queue.is_closed() {
+        batch.queue.pause(Duration::from_millis(1));
+    }
     if batch.queue.backlog().fresh >= LEAST_SAMPLED_BATCH {
-        let (tasks, deadline) = (
-            batch.queue.sample(SAMPLES_PER_CORE * batch.workers),
-            Instant::now() + SAMPLING_TIME,
-        );
-        let sample = |task| workers.sample(batch, task, deadline);
-        parallel.run(|| {
-            tasks
-                .into_par_iter()
-                .filter(|_| Instant::now() < deadline)
-                .for_each(sample)
-        });
+        let tasks = batch.queue.sample(SAMPLES_PER_CORE * batch.workers);
+        let deadline = Instant::now() + SAMPLING_TIME;
+        // Each core starts one job, however late it gets to it.
+        let sample = |(index, task): (usize, _)| {
+            if index.is_multiple_of(SAMPLES_PER_CORE) || Instant::now() < deadline {
+                workers.sample(batch, task, deadline);
+            }
+        };
+        parallel.run(|| tasks.into_par_iter().enumerate().for_each(sample));
     }
 }
