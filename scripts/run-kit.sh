@@ -9,7 +9,7 @@
 #     run --scale [SOURCE...]     memory and time: see bench/scale
 #
 #     DEVICE  cuda, opencl or cpu [default: cuda]
-#     SCHEDULER  calls, interpreter, lockstep or pool [default: auto]
+#     SCHEDULER  calls, interpreter, lockstep, pool or a whole gear [default: auto]
 #     JOBS    how many at once [default: 8]
 #     LIMIT   the seconds after which a test fails [default: 120]
 set -euo pipefail

@@ -3,6 +3,8 @@
 #
 #     run-case.sh TOOL BUNDLE FOLDER DEVICE
 #
+# SCHEDULER names an engine or a gear. With SNAPSHOT=1, the jobs start from a snapshot.
+#
 # docs/testing.md describes the folder. The job runs several times in one batch, so that it meets
 # neighbours and used contexts. This needs only bash and diff, since the GPU kit carries it too.
 set -euo pipefail
@@ -18,7 +20,8 @@ options=() arguments=() jobs=()
 [[ -d files ]] && options+=(--file files=.)
 copies=3
 if [[ $device != cpu ]]; then
-    options+=(--no-handover --engine "${SCHEDULER:-auto}")
+    [[ ${SCHEDULER:-} == *,* ]] && choice=--gear || choice=--engine
+    options+=(--no-handover "$choice" "${SCHEDULER:-auto}")
     copies=33
 fi
 [[ -f copies ]] && copies=$(<copies)
@@ -34,6 +37,8 @@ else
 fi
 
 status=0
+# Jobs that are all the same would leave little for the device to do.
+[[ ${SNAPSHOT:-} == 1 ]] || options+=(--no-snapshot)
 "$tool" exec "$bundle" --device "$device" --out-dir "$scratch/jobs" --results "$scratch/results" \
     "${options[@]}" "${jobs[@]}" -- "${arguments[@]}" </dev/null >"$scratch/log" 2>&1 || status=$?
 

@@ -13,6 +13,7 @@ mod dyno;
 mod failures;
 mod halt;
 mod heap_dump;
+mod jobs;
 mod lone;
 mod merge;
 mod ok_status;
@@ -40,7 +41,7 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
 use haliotis_runner::governor::Dashboard;
-use haliotis_runner::{Error, Next, Program, Statistics};
+use haliotis_runner::{Error, Next, Program, Results, Statistics};
 use signal_hook::consts::SIGPIPE;
 
 use halt::Counted;
@@ -174,8 +175,8 @@ fn run_batch(
     );
     let (mut next, mut is_broken) = (Next::Continue, false);
     let mut dump = None;
-    let statistics = program.run_groups(settings, jobs, |mut results| {
-        if let Some((_, result)) = results.first_mut() {
+    let statistics = program.run_blocks(settings, jobs, |mut results| {
+        if let Some(result) = results.first_mut().and_then(Results::first_whole) {
             dump = Dump::take(result);
         }
         outputs.accept(results).inspect_err(|_| is_broken = true)?;

@@ -71,7 +71,7 @@ pub(crate) fn run(
     if outcome == Outcome::UnreadableInput && !options.prints() {
         let _ = io::stderr().write_all(&result.stderr);
     }
-    outputs.accept(vec![(0, Box::new(result))])?;
+    outputs.accept(vec![[(0, Box::new(result))].into_iter().collect()])?;
     outputs.finish(None)?;
     if options.expect.is_some() {
         summary::print_failures(&outputs.tally);

@@ -147,6 +147,9 @@ pub(crate) struct Options {
     /// Keep sound jobs on the named device, however slow they are there
     #[arg(long, help_heading = "Devices")]
     pub no_handover: bool,
+    /// Run every job from its beginning, and not from a snapshot of what all have in common
+    #[arg(long, help_heading = "Devices")]
+    pub no_snapshot: bool,
 
     /// Hold this many results per second
     #[arg(long, value_name = "N", value_parser = |text: &str| quantity(text, "/s"), help_heading = "Governor")]

@@ -175,6 +175,13 @@ impl Template {
 
     pub(crate) fn fill(&self, values: Values) -> Vec<u8> {
         let mut text = Vec::new();
+        self.fill_into(values, &mut text);
+        text
+    }
+
+    /// Replaces what `text` holds.
+    pub(crate) fn fill_into(&self, values: Values, text: &mut Vec<u8>) {
+        text.clear();
         for piece in &self.pieces {
             match *piece {
                 Piece::Text(ref fixed) => text.extend_from_slice(fixed),
@@ -199,7 +206,6 @@ impl Template {
                 }
             }
         }
-        text
     }
 }
 

@@ -11,8 +11,9 @@ use anyhow::{Result, anyhow, ensure};
 use haliotis_runner::{Device, Job, Settings};
 use roaring::RoaringTreemap;
 
+use super::jobs::{GroupJobs, JobMaker};
 use super::options::Options;
-use super::placeholders::{Template, Values, Vocabulary};
+use super::placeholders::{Template, Vocabulary};
 use super::recipe::Recipe;
 use super::sources::{Source, Versions};
 use super::{WRONG_USAGE, shared};
@@ -129,26 +130,15 @@ impl Work {
         &self,
         options: &Options,
         done: RoaringTreemap,
-    ) -> Result<impl Iterator<Item = impl Iterator<Item = Job> + Send + use<>> + Send + use<>> {
-        let shard = options.shard();
-        let shared = Arc::new((self.recipe.clone(), self.input_versions.clone(), done));
-        Ok(self.source.groups(&options.only())?.map(move |group| {
-            let shared = shared.clone();
-            group.filter_map(move |entry| {
-                let (recipe, versions, done) = &*shared;
-                let is_wanted = shard.holds(entry.number) && !done.contains(entry.number);
-                let mut job = is_wanted.then(|| recipe.job(entry))?;
-                let values = Values {
-                    number: job.number,
-                    input: &job.label,
-                    row: &job.note,
-                };
-                if versions.have_changed(values) {
-                    job.unreadable = Some("its files changed during the run".to_owned());
-                }
-                Some(job)
-            })
-        }))
+    ) -> Result<impl Iterator<Item = GroupJobs> + Send + use<>> {
+        let maker = Arc::new(JobMaker {
+            recipe: self.recipe.clone(),
+            versions: self.input_versions.clone(),
+            shard: options.shard(),
+            done,
+        });
+        let groups = self.source.groups(&options.only())?;
+        Ok(groups.map(move |group| GroupJobs::new(group, maker.clone())))
     }
 }
 
@@ -171,6 +161,7 @@ fn settings(options: &Options) -> Result<Settings> {
     settings.max_temperature = options.max_temp;
     settings.max_power = options.max_power;
     settings.gear = options.gear;
+    settings.snapshot = !options.no_snapshot;
     settings.use_cache();
     if options.dump_heap.is_some() {
         // A job leaves the same heap on every device.

@@ -121,27 +121,36 @@ impl Recipe {
         self.own_files.iter().map(|(_, path)| path)
     }
 
-    pub(crate) fn job(&self, entry: SourceEntry) -> Job {
-        let mut job = Job::new(entry.number);
-        job.unreadable = self.fill(&mut job, &entry).err();
-        (job.label, job.note) = (entry.label, entry.row);
-        job
+    /// Writes the entry's job over an earlier one. The entry gets that one's label and row in return.
+    pub(crate) fn make(&self, job: &mut Job, entry: &mut SourceEntry) {
+        job.number = entry.number;
+        job.stdin.clear();
+        job.files.clear();
+        job.unreadable = self.fill(job, entry).err();
+        std::mem::swap(&mut job.label, &mut entry.label);
+        std::mem::swap(&mut job.note, &mut entry.row);
     }
 
     fn fill(&self, job: &mut Job, entry: &SourceEntry) -> Result<(), String> {
         self.check_seed(entry.number)?;
         let values = entry.values();
-        let fill = |templates: &[Template]| {
-            templates
-                .iter()
-                .map(|template| template.fill(values))
-                .collect()
-        };
-        (job.arguments, job.environment) = (fill(&self.arguments), fill(&self.environment));
+        for (templates, texts) in [
+            (&self.arguments, &mut job.arguments),
+            (&self.environment, &mut job.environment),
+        ] {
+            texts.resize(templates.len(), Vec::new());
+            for (template, text) in templates.iter().zip(texts) {
+                template.fill_into(values, text);
+            }
+        }
         let content = || files::read(files::path(&entry.label), entry.is_named);
         match self.input {
             Input::Nothing => {}
-            Input::Line => job.stdin = [&entry.label[..], b"\n"].concat(),
+            Input::Line => {
+                job.stdin.reserve(entry.label.len() + 1);
+                job.stdin.extend_from_slice(&entry.label);
+                job.stdin.push(b'\n');
+            }
             Input::FileOnStdin => job.stdin = content()?,
             Input::FileByName => job.files.push(File::new(entry.label.clone(), content()?)),
         }

@@ -54,8 +54,15 @@ impl Only {
 
     /// The numbers that a source of this length has.
     pub(crate) fn within(&self, length: u64) -> impl Iterator<Item = u64> + use<> {
+        self.ranges_within(length).flatten()
+    }
+
+    pub(crate) fn ranges_within(
+        &self,
+        length: u64,
+    ) -> impl Iterator<Item = std::ops::RangeInclusive<u64>> + use<> {
         let ranges = self.0.clone().into_iter();
-        ranges.flat_map(move |(first, last)| first..=last.min(length))
+        ranges.map(move |(first, last)| first..=last.min(length))
     }
 
     /// How many of them belong to a shard.

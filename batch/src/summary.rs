@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use haliotis_runner::governor::Counters;
-use haliotis_runner::{Frame, Statistics};
+use haliotis_runner::{Frame, SnapshotStatistics, Statistics};
 use indicatif::HumanCount;
 
 use super::tally::Tally;
@@ -116,6 +116,26 @@ pub(crate) fn print_warnings(tally: &Tally) {
     }
 }
 
+fn print_snapshot(snapshot: &SnapshotStatistics, all_fuel: u128) {
+    let SnapshotStatistics {
+        jobs, fuel, end, ..
+    } = *snapshot;
+    let site = snapshot.site.as_ref().map(|site| format!(", in {site}"));
+    let (site, share) = (
+        site.unwrap_or_default(),
+        jobs as f64 * fuel as f64 / all_fuel.max(1) as f64,
+    );
+    if jobs == 0 {
+        return say!("snapshot: nothing was skipped, since a job soon {end}{site}");
+    }
+    say!(
+        "snapshot: {} jobs skipped {} fuel each, {:.0}% of all; it ends before a job {end}{site}",
+        HumanCount(jobs),
+        HumanCount(fuel),
+        (100.0 * share).min(100.0).floor()
+    );
+}
+
 pub(crate) fn print_statistics(
     tally: &Tally,
     statistics: &Statistics,
@@ -134,6 +154,9 @@ pub(crate) fn print_statistics(
     );
     for (device, count) in &tally.devices {
         say!("{device}: {} results", HumanCount(*count));
+    }
+    if let Some(snapshot) = &statistics.snapshot {
+        print_snapshot(snapshot, tally.fuel);
     }
     for gpu in &statistics.gpus {
         let device = gpu.device;

@@ -17,6 +17,8 @@ pub(crate) struct Tally {
     pub failed: u64,
     /// The jobs that failed, and whose output was not as expected.
     pub mismatched: u64,
+    /// That of this run's jobs.
+    pub fuel: u128,
     pub devices: BTreeMap<Processor, u64>,
     pub failures: Failures,
     /// What some jobs did, how many, and a hint.
@@ -31,6 +33,7 @@ pub(crate) struct Tally {
 impl Tally {
     pub(crate) fn count(&mut self, result: &JobResult) {
         self.total += 1;
+        self.fuel += u128::from(result.fuel);
         *self.devices.entry(result.device).or_default() += 1;
     }
 
@@ -83,6 +86,7 @@ impl Tally {
 
     pub(crate) fn add(&mut self, other: Self) {
         self.total += other.total;
+        self.fuel += other.fuel;
         self.failed += other.failed;
         self.mismatched += other.mismatched;
         self.changed += other.changed;

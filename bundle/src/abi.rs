@@ -106,12 +106,45 @@ pub struct hal_cpu_context {
     pub frame: hal_i32,
     pub stack_low: hal_i32,
     pub registers: [hal_u64; 24usize],
+    pub record: hal_u64,
+    pub record_size: hal_u64,
+    pub pass_point: ::core::option::Option<
+        unsafe extern "C" fn(
+            context: *mut hal_cpu_context,
+            offset: hal_u32,
+            words: *const hal_u64,
+            count: hal_u32,
+            budget: hal_i64,
+        ),
+    >,
+    pub read_input: ::core::option::Option<
+        unsafe extern "C" fn(
+            context: *mut hal_cpu_context,
+            index: hal_u64,
+            mask: hal_u64,
+        ) -> hal_u64,
+    >,
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_queued_job {
     pub input: hal_u64,
-    pub input_size: hal_u64,
+    pub input_size: hal_u32,
+    pub resumes: hal_u32,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_snapshot {
+    pub record_offset: hal_u64,
+    pub record_size: hal_u64,
+    pub top_offset: hal_u64,
+    pub fuel: hal_u64,
+    pub last_serial: hal_u64,
+    pub stack_low: hal_i32,
+    pub data_end: hal_i32,
+    pub heap_end: hal_u32,
+    pub out_of_memory: hal_u32,
+    pub output_size: hal_u64,
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
@@ -192,6 +225,7 @@ pub struct hal_launch {
     pub control_top: hal_i32,
     pub stack_floor: hal_i32,
     pub data_size: hal_i32,
+    pub snapshot: hal_snapshot,
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
@@ -213,6 +247,7 @@ pub struct hal_calls_launch {
     pub control_top: hal_i32,
     pub stack_floor: hal_i32,
     pub data_size: hal_i32,
+    pub snapshot: hal_snapshot,
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]

@@ -12,11 +12,15 @@ use crate::{Bundle, Error};
 const INTERFACES: &[(Platform, Engine, u32)] = &[
     (Platform::Cpu, Engine::Segments, 1),
     (Platform::Cpu, Engine::Calls, 2),
+    (Platform::Cpu, Engine::Calls, 3),
     (Platform::Cuda, Engine::Segments, 1),
-    (Platform::Cuda, Engine::Calls, 1),
-    (Platform::Cuda, Engine::Interpreter, 1),
+    // These may need the interpreter's bytecode, for their cold functions.
+    (Platform::Cuda, Engine::Segments, 2),
+    (Platform::Cuda, Engine::Calls, 2),
+    (Platform::Cuda, Engine::Interpreter, 2),
     (Platform::Opencl, Engine::Segments, 1),
-    (Platform::Opencl, Engine::Interpreter, 1),
+    (Platform::Opencl, Engine::Segments, 2),
+    (Platform::Opencl, Engine::Interpreter, 2),
 ];
 
 /// The program, compiled for one target and one engine.

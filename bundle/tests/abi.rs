@@ -2,6 +2,7 @@
 //! installing needs no libclang. `BLESS=1 cargo test -p haliotis-bundle --test abi` rewrites it.
 
 use bindgen::callbacks::{DeriveInfo, ParseCallbacks};
+use haliotis_bundle::abi;
 
 const AS_BYTES: [&str; 2] = ["bytemuck::Pod", "bytemuck::Zeroable"];
 
@@ -49,10 +50,8 @@ fn the_mirror_matches_the_headers() {
 #[test]
 fn the_interfaces_are_those_of_stored_bundles() {
     let mirror = include_str!("../src/abi.rs").replace(&format!(", {}", AS_BYTES.join(", ")), "");
-    let lines = mirror.split_inclusive('\n');
-    let released: String = lines.filter(|line| !line.contains("HAL_CALLS_")).collect();
-    let (released, _) = released.split_once("pub struct hal_calls_launch").unwrap();
-    let (released, _) = released.rsplit_once("#[repr(C)]").unwrap();
-    assert_eq!(crc32fast::hash(released.as_bytes()), 0x8ec6_0d9d);
-    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x5ccd_2eca);
+    // Released code knows these structures up to their later fields.
+    assert_eq!(std::mem::offset_of!(abi::hal_cpu_context, record), 352);
+    assert_eq!(std::mem::offset_of!(abi::hal_launch, snapshot), 216);
+    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x24ef_ed17);
 }

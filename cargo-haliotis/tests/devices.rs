@@ -26,15 +26,18 @@ const BATCHES: &[&[&str]] = &[
 const TOO_LARGE_FOR_OPENCL: &str = "lua";
 const EMULATED_SUITES: &[&str] = &["lowering"];
 const SCHEDULERS: &[&str] = &["calls", "lockstep", "pool", "interpreter"];
+const BLOCKS: &str = "lockstep,sync=block";
 const GEARS: &[&str] = &[
     "auto",
     "calls",
     "lockstep,contexts=50%,lanes=16,window=96K",
+    BLOCKS,
     "pool",
     "interpreter,contexts=50%,window=96K",
 ];
 const EMULATED_BATCHES: &[(&[&str], &[&str])] = &[
     (&["hostile", "1500", "--memory", "4M"], SCHEDULERS),
+    (&["hostile", "1500", "--memory", "4M"], &[BLOCKS]),
     (&["generated", "1000"], GEARS),
     (
         &["migrant", "33", "60000"],
@@ -55,7 +58,7 @@ fn main() -> ExitCode {
         for &device in &devices {
             let name = format!("{device}::batches/{}", batch[0]);
             let schedulers = match device {
-                "cuda" => &["auto", "calls", "lockstep", "pool", "interpreter"][..],
+                "cuda" => &["auto", "calls", "lockstep", BLOCKS, "pool", "interpreter"][..],
                 "opencl" if batch[0] == TOO_LARGE_FOR_OPENCL => &["interpreter"],
                 "opencl" => &["lockstep", "interpreter"],
                 _ => &["auto"],
@@ -66,7 +69,7 @@ fn main() -> ExitCode {
         }
     }
     for &(batch, schedulers) in EMULATED_BATCHES {
-        let name = format!("emulator::batches/{}", batch[0]);
+        let name = format!("emulator::batches/{}/{}", batch[0], schedulers[0]);
         trials.push(Trial::test(name, move || {
             check_batch(batch, "cuda", schedulers, &emulator())
         }));
@@ -137,13 +140,18 @@ fn check(folder: &Path, device: &str, wrapper: &Path) -> Result<(), Failed> {
     build.arg(TOOL).arg(&bundle).arg(folder);
     succeed(build.args(target(device, "lockstep,calls")))?;
     let schedulers: &[&str] = match device {
-        "cuda" => &["auto", "calls", "interpreter"],
+        "cuda" => &["auto", BLOCKS, "calls", "interpreter"],
         "opencl" => &["lockstep", "interpreter"],
         _ => &["auto"],
     };
-    schedulers.iter().try_for_each(|scheduler| {
+    // With a snapshot, equal jobs only run the end of the program.
+    let ways = schedulers
+        .iter()
+        .flat_map(|&scheduler| [(scheduler, "0"), (scheduler, "1")]);
+    ways.into_iter().try_for_each(|(scheduler, snapshot)| {
         succeed(
             running(wrapper, scheduler)
+                .env("SNAPSHOT", snapshot)
                 .arg(tests().join("run-case.sh"))
                 .arg(TOOL)
                 .arg(&bundle)
@@ -175,7 +183,11 @@ fn check_batch(
     if ["lua", "rust"].contains(&batch[0]) {
         build.env(HOST_OPTIMISATION, "0");
     }
-    succeed(build.args(target(device, "pool,calls")))?;
+    let engines = match schedulers.contains(&"pool") {
+        true => "pool,calls",
+        false => "lockstep,calls",
+    };
+    succeed(build.args(target(device, engines)))?;
     for scheduler in schedulers {
         succeed(
             running(wrapper, scheduler)

@@ -26,7 +26,7 @@ struct hal_calls_launch {
     hal_u64 cache_policy;
     struct hal_batch batch;
     hal_u64 image;
-    hal_u64 contexts;
+    hal_u64 contexts; /* All zeros at first. */
     hal_u64 first_top;
     hal_u64 window_size;
     hal_u64 logs;
@@ -40,6 +40,7 @@ struct hal_calls_launch {
     hal_i32 control_top;
     hal_i32 stack_floor;
     hal_i32 data_size;
+    struct hal_snapshot snapshot;
 };
 
 /* What the host may change while waves run. A job looks at it whenever its budget is spent. */

@@ -87,13 +87,39 @@ struct hal_cpu_context {
     hal_i32 frame;
     hal_i32 stack_low;
     hal_u64 registers[24]; /* For the shim's own use. */
+
+    /* Code of interfaces before 3 ignores the rest. If the job starts from a snapshot, this is its
+     * record, and the runner has also filled `job` and `stack_low`. */
+    hal_u64 record;
+    hal_u64 record_size;
+    /* While a snapshot is being taken, the job's input looks empty, and these two are set. The
+     * first gets the words that belong at an offset of the record, and the job's unspent budget. */
+    void (*pass_point)(struct hal_cpu_context *context, hal_u32 offset, const hal_u64 *words,
+                       hal_u32 count, hal_i64 budget);
+    hal_u64 (*read_input)(struct hal_cpu_context *context, hal_u64 index, hal_u64 mask);
 };
 #endif
 
 /* A job in a GPU's queue. Its place in the queue, counted from the start, is its ticket. */
 struct hal_queued_job {
     hal_u64 input;
-    hal_u64 input_size;
+    hal_u32 input_size;
+    hal_u32 resumes; /* Whether it starts from the snapshot. */
+};
+
+/* The state in which all jobs are before they first read something of their own. Its data follows
+ * the shared region, and the offsets count from that region's start. */
+struct hal_snapshot {
+    hal_u64 record_offset;
+    hal_u64 record_size;
+    hal_u64 top_offset; /* Of a window's bytes from `stack_low` to `data_end`. The rest is zeros. */
+    hal_u64 fuel;
+    hal_u64 last_serial;
+    hal_i32 stack_low;
+    hal_i32 data_end;
+    hal_u32 heap_end;
+    hal_u32 out_of_memory;
+    hal_u64 output_size; /* The runner has that part of the log. */
 };
 
 /* What a GPU says of a job that it has finished with. The job's log follows. */
@@ -189,6 +215,7 @@ struct hal_launch {
     hal_i32 control_top; /* The first control frame, just below the guest's stack. */
     hal_i32 stack_floor;
     hal_i32 data_size;
+    struct hal_snapshot snapshot; /* Segments of interface 1 end before this. */
 };
 
 #endif

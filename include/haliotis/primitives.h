@@ -19,6 +19,9 @@ HAL_PRIMITIVE(input_size) hal_u64 __hal_input_size(hal_u64 position);
 HAL_PRIMITIVE(input_word) hal_u64 __hal_input_word(hal_u64 index);
 HAL_PRIMITIVE(shared_word) hal_u64 __hal_shared_word(hal_u64 index);
 
+/* The bits of an input word that are in the mask. A snapshot then does not depend on the others. */
+HAL_PRIMITIVE(input_bits) hal_u64 __hal_input_bits(hal_u64 index, hal_u64 mask);
+
 /* Where the shared region can be read as memory. A program that calls this pays a little at every
  * access. */
 HAL_PRIMITIVE(shared_address) hal_u64 __hal_shared_address(void);

@@ -64,6 +64,8 @@ pub struct Lowered {
     pub calls: Source,
     /// The program as resumable segments, for CUDA and OpenCL.
     pub segments: Source,
+    /// How many of their first units hold the functions that are expected to run seldom.
+    pub cold_units: usize,
     /// The program for the interpreter, if it was asked for and has no more steps than that can number.
     pub bytecode: Option<Bytecode>,
     /// Whether a GPU is likely to run `calls` faster than `segments`.
@@ -168,6 +170,7 @@ pub fn lower(bytes: &[u8], options: Options) -> Result<Lowered, Error> {
         cpu: source(emit::calls::print(&cpu)),
         calls: source(emit::calls::print(&calls)),
         segments: source(emit::segments::print(&segments)),
+        cold_units: segments.layout.cold_units,
         suits_calls: passes::calls::suitability::suits_calls(&shared),
         frame_reach: cpu.frame_reach().max(segments.layout.frame_reach),
         points: cpu.points.raw,

@@ -19,6 +19,7 @@ mod settings;
 pub mod governor;
 
 mod queue;
+mod snapshot;
 
 pub mod cache;
 mod error;
@@ -37,9 +38,13 @@ pub use gpu::{Gpu, OpenclDevice, Warps, gpus, opencl_devices};
 #[cfg(fuzzing)]
 pub use job::fuzzing;
 pub use job::{File, Finished, Frame, Heap, INPUT_LIMIT, Job, JobResult, Outcome, Processor};
+// The command line passes jobs and results in blocks. That is no part of the public interface.
+#[doc(hidden)]
+pub use job::{Jobs, Results, ResultsPart};
 #[doc(hidden)]
 pub use later_code::LaterCode;
 pub use program::Program;
 pub use reorder::Reorder;
 pub use session::{Next, Session};
 pub use settings::{Device, FUEL_PER_SECOND, Limits, Settings};
+pub use snapshot::{SnapshotEnd, SnapshotStatistics};

@@ -4,7 +4,7 @@ use crate::batch::Batch;
 use crate::bundle::Bundle;
 use crate::cpu::{self, Console, HostCode};
 use crate::gpu::Gpus;
-use crate::job::Task;
+use crate::job::{JobBlock, Jobs, Results};
 use crate::threads::Threads;
 use crate::{Error, Finished, Job, JobResult, Next, Session, Settings, Statistics};
 use std::io;
@@ -82,6 +82,18 @@ impl Program {
         self.in_new_session(|session| session.run_groups(settings, groups, deliver))
     }
 
+    /// As [`Self::run_groups`], with no allocation for each job.
+    #[doc(hidden)]
+    pub fn run_blocks(
+        &self,
+        settings: &Settings,
+        groups: impl Iterator<Item: Jobs> + Send + 'static,
+        deliver: impl FnMut(Vec<Results>) -> io::Result<Next>,
+    ) -> Result<Statistics, Error> {
+        let feeders = settings.cores.get() * 3 / 4;
+        self.in_new_session(|session| session.run_blocks(settings, groups, feeders, deliver))
+    }
+
     /// Runs one job on the CPU, reading and writing its standard streams as it goes. There is no
     /// result if it is interrupted.
     pub fn run_alone(
@@ -96,8 +108,10 @@ impl Program {
         if let Some(reason) = job.refusal() {
             return Ok(Some(JobResult::unreadable(job, reason)));
         }
-        let task = Task::new(0, job, batch.argv0(), settings.seed);
-        cpu::run_alone(&self.host_code, &batch, task, console)
+        let mut block = JobBlock::default();
+        block.push(&job, batch.argv0(), settings.seed);
+        drop(job);
+        cpu::run_alone(&self.host_code, &batch, block.get(0), console)
     }
 
     fn in_new_session<Value>(&self, run: impl FnOnce(&mut Session) -> Value) -> Value {

@@ -1,13 +1,13 @@
 //! The jobs that wait for a device. Every core and every GPU draws from the same queue.
 
-use crate::job::Task;
+use crate::job::{Task, Tasks};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 /// The source waits when this much is queued. It is enough to fill the largest GPU at once.
-const TASK_LIMIT: usize = 160 << 10;
+const TASK_LIMIT: usize = 256 << 10;
 const BYTE_LIMIT: usize = 128 << 20;
 
 #[derive(Default)]
@@ -23,10 +23,9 @@ pub(crate) struct Queue {
 #[derive(Default)]
 struct State {
     /// Jobs that no device has taken yet.
-    fresh: VecDeque<Task>,
-    fresh_bytes: usize,
+    fresh: Waiting,
     /// Jobs that a GPU gave back.
-    returned: VecDeque<Task>,
+    returned: Waiting,
     cpu_takes_fresh: bool,
     source_ended: bool,
     source_waits: bool,
@@ -36,6 +35,13 @@ struct State {
     idle_workers: usize,
     /// Under a rate, how many more fresh jobs may be taken.
     permits: Option<u64>,
+}
+
+#[derive(Default)]
+struct Waiting {
+    runs: VecDeque<Tasks>,
+    count: usize,
+    bytes: usize,
 }
 
 /// How much is waiting.
@@ -51,24 +57,39 @@ pub(crate) struct Backlog {
     pub taken: u64,
 }
 
+impl Waiting {
+    fn push(&mut self, tasks: Tasks) {
+        self.count += tasks.len();
+        self.bytes += tasks.footprint();
+        self.runs.push_back(tasks);
+    }
+
+    /// Takes the first tasks: no more than `count`, and none after they have reached `bytes`.
+    fn take(&mut self, count: usize, bytes: usize) -> Option<Tasks> {
+        let mut tasks = self.runs.pop_front_if(|_| count > 0 && bytes > 0)?;
+        if let Some(rest) = tasks.split_off(count.min(tasks.count_reaching(bytes))) {
+            self.runs.push_front(rest);
+        }
+        self.count -= tasks.len();
+        self.bytes -= tasks.footprint();
+        Some(tasks)
+    }
+}
+
 impl State {
     /// The fresh jobs that may be taken.
     fn available(&self) -> usize {
         self.fresh
-            .len()
+            .count
             .min(self.permits.map_or(usize::MAX, |permits| permits as usize))
     }
 }
 
 impl Queue {
     /// Adds jobs from the source, once there is room.
-    pub(crate) fn push(&self, tasks: Vec<Task>) {
-        let (count, bytes) = (
-            tasks.len(),
-            tasks.iter().map(Task::footprint).sum::<usize>(),
-        );
-        let mut state = self.lock();
-        while (state.fresh.len() >= TASK_LIMIT || state.fresh_bytes >= BYTE_LIMIT)
+    pub(crate) fn push(&self, tasks: Tasks) {
+        let (count, mut state) = (tasks.len(), self.lock());
+        while (state.fresh.count >= TASK_LIMIT || state.fresh.bytes >= BYTE_LIMIT)
             && !self.is_closed()
         {
             state.source_waits = true;
@@ -81,8 +102,7 @@ impl Queue {
             return;
         }
         state.accepted += count as u64;
-        state.fresh_bytes += bytes;
-        state.fresh.extend(tasks);
+        state.fresh.push(tasks);
         self.wake_workers(&state, count);
     }
 
@@ -105,10 +125,9 @@ impl Queue {
     /// Drops the jobs that no device has taken, and all later ones. Returns how many were taken.
     pub(crate) fn drain(&self) -> u64 {
         let mut state = self.lock();
-        state.accepted -= state.fresh.len() as u64;
-        state.fresh.clear();
+        state.accepted -= std::mem::take(&mut state.fresh).count as u64;
         // To the source the queue now looks full, so it waits until the batch is over.
-        (state.fresh_bytes, state.draining, state.source_ended) = (BYTE_LIMIT, true, true);
+        (state.fresh.bytes, state.draining, state.source_ended) = (BYTE_LIMIT, true, true);
         state.accepted
     }
 
@@ -118,10 +137,12 @@ impl Queue {
         self.has_work.notify_all();
     }
 
-    pub(crate) fn give_to_cpu(&self, tasks: impl IntoIterator<Item = Task>) {
+    pub(crate) fn give_to_cpu(&self, tasks: impl IntoIterator<Item: Into<Tasks>>) {
         let mut state = self.lock();
-        state.returned.extend(tasks);
-        if !state.returned.is_empty() && state.idle_workers > 0 {
+        tasks
+            .into_iter()
+            .for_each(|tasks| state.returned.push(tasks.into()));
+        if state.returned.count > 0 && state.idle_workers > 0 {
             self.has_work.notify_all();
         }
     }
@@ -133,13 +154,13 @@ impl Queue {
         count: usize,
         workers: usize,
         mut before_waiting: impl FnMut(),
-    ) -> Vec<Task> {
+    ) -> Option<Tasks> {
         let mut state = self.lock();
         let share = |waiting: usize| count.min(waiting.div_ceil(workers));
         while !self.is_closed() {
-            if !state.returned.is_empty() {
-                let count = share(state.returned.len());
-                return state.returned.drain(..count).collect();
+            if state.returned.count > 0 {
+                let count = share(state.returned.count);
+                return state.returned.take(count, usize::MAX);
             }
             if state.cpu_takes_fresh && state.available() > 0 {
                 let count = share(state.available());
@@ -153,30 +174,41 @@ impl Queue {
                 .unwrap_or_else(PoisonError::into_inner);
             state.idle_workers -= 1;
         }
-        Vec::new()
+        None
     }
 
     /// Takes up to `count` jobs without waiting, and stops once their inputs reach `bytes`.
-    pub(crate) fn take_for_gpu(&self, count: usize, bytes: usize) -> Vec<Task> {
-        self.take_fresh(&mut self.lock(), count, bytes)
+    pub(crate) fn take_for_gpu(&self, mut count: usize, mut bytes: usize) -> Vec<Tasks> {
+        let (mut state, mut taken) = (self.lock(), Vec::new());
+        while let Some(tasks) = self.take_fresh(&mut state, count, bytes) {
+            (count, bytes) = (count - tasks.len(), bytes.saturating_sub(tasks.footprint()));
+            taken.push(tasks);
+        }
+        taken
     }
 
     /// Copies of so many waiting jobs, spread over the queue.
     pub(crate) fn sample(&self, count: usize) -> Vec<Task> {
         let state = self.lock();
-        let step = state.fresh.len().div_ceil(count).max(1);
-        state.fresh.iter().step_by(step).cloned().collect()
+        let step = state.fresh.count.div_ceil(count).max(1);
+        let (mut sample, mut passed) = (Vec::new(), 0);
+        for tasks in &state.fresh.runs {
+            let indices = (sample.len() * step - passed..tasks.len()).step_by(step);
+            sample.extend(indices.map(|index| tasks.task(index)));
+            passed += tasks.len();
+        }
+        sample
     }
 
     pub(crate) fn backlog(&self) -> Backlog {
         let state = self.lock();
         Backlog {
-            fresh: state.fresh.len(),
-            returned: state.returned.len(),
+            fresh: state.fresh.count,
+            returned: state.returned.count,
             source_ended: state.source_ended,
             full: state.source_waits,
             permits: state.permits,
-            taken: state.accepted - state.fresh.len() as u64,
+            taken: state.accepted - state.fresh.count as u64,
         }
     }
 
@@ -207,27 +239,18 @@ impl Queue {
         }
     }
 
-    fn take_fresh(&self, state: &mut State, count: usize, bytes: usize) -> Vec<Task> {
-        let mut taken_bytes = 0;
-        let fits = |task: &&Task| {
-            let had_room = taken_bytes < bytes;
-            taken_bytes += if had_room { task.footprint() } else { 0 };
-            had_room
-        };
-        let count = count.min(state.available());
-        let count = state.fresh.iter().take(count).take_while(fits).count();
-        state.permits = state.permits.map(|permits| permits - count as u64);
-        state.fresh_bytes -= taken_bytes;
-        let tasks = state.fresh.drain(..count).collect();
+    fn take_fresh(&self, state: &mut State, count: usize, bytes: usize) -> Option<Tasks> {
+        let tasks = state.fresh.take(count.min(state.available()), bytes)?;
+        state.permits = state.permits.map(|permits| permits - tasks.len() as u64);
         // Waking the source for each job would cost more than the job.
         if state.source_waits
-            && state.fresh.len() <= TASK_LIMIT / 8 * 7
-            && state.fresh_bytes <= BYTE_LIMIT / 8 * 7
+            && state.fresh.count <= TASK_LIMIT / 8 * 7
+            && state.fresh.bytes <= BYTE_LIMIT / 8 * 7
         {
             state.source_waits = false;
             self.has_room.notify_all();
         }
-        tasks
+        Some(tasks)
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {

@@ -47,6 +47,9 @@ pub struct Settings {
     pub dashboard: Option<Arc<Dashboard>>,
     /// Whether the results of jobs that the CPU ran keep their [`heap`](crate::JobResult::heap).
     pub keeps_heaps: bool,
+    /// Whether jobs may skip the work that comes before they first read something of their own. It
+    /// never changes a result.
+    pub snapshot: bool,
     #[doc(hidden)]
     pub later_code: Option<Arc<LaterCode>>,
 }
@@ -98,6 +101,7 @@ impl Default for Settings {
             gear: None,
             dashboard: None,
             keeps_heaps: false,
+            snapshot: true,
             later_code: None,
         }
     }

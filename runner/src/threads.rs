@@ -111,9 +111,11 @@ impl Completion {
 /// The name under which `top` and debuggers show the library's threads.
 pub(crate) const NAME: &str = "haliotis";
 
-/// The calling thread's niceness. On Linux each thread has its own.
-fn priority() -> Option<i32> {
-    rustix::process::getpriority_process(None).ok()
+/// The calling thread's niceness and scheduling policy. On Linux each thread has its own.
+fn priority() -> (Option<i32>, i32) {
+    // SAFETY: The call takes no memory.
+    let policy = unsafe { libc::sched_getscheduler(0) };
+    (rustix::process::getpriority_process(None).ok(), policy)
 }
 
 /// Locks a mutex, even if a thread panicked while holding it. That panic reaches the caller anyway.

@@ -83,6 +83,19 @@ void hal_stop_at_fault(struct hal_state *state, hal_i64 budget, hal_i64 frame,
     hal_end(HAL_OUTCOME_SEGFAULT, 0, member->site);
 }
 
+void hal_await_input(struct hal_state *state, hal_i64 frame, hal_u32 site, hal_u64 position) {
+    struct hal_cpu_context *context = state->context;
+    context->frame = (hal_i32)frame, context->site = site;
+    context->await_input(context, position);
+}
+
+void hal_read_beyond(struct hal_state *state, hal_i64 frame, hal_u32 site, hal_u64 index,
+                     hal_u64 mask) {
+    struct hal_cpu_context *context = state->context;
+    context->frame = (hal_i32)frame, context->site = site;
+    state->word_beyond = context->read_input ? context->read_input(context, index, mask) : 0;
+}
+
 void hal_widen(struct hal_state *state, hal_u64 size) {
     hal_u64 all = state->starts[0] + size;
     for (int less = 0; less < HAL_TABULATED_SIZES; less++)
@@ -108,8 +121,8 @@ static _Noreturn void run_job(struct hal_state *state) {
     hal_stop(state, HAL_ENTRY(state, state->budget, frame).budget, frame, HAL_OUTCOME_TRAP << 8);
 }
 
-/* The job's memory must hold the image, and zeros everywhere else. `native_top` is the end of the
- * room for its native stack. */
+/* The job's memory must hold the image or the snapshot, and zeros everywhere else. `native_top` is
+ * the end of the room for its native stack. */
 HAL_EXPORT void hal_cpu_start(struct hal_cpu_context *context, char *native_top) {
     __builtin_cpu_init();
     if (!hal_has_fma && __builtin_cpu_supports("fma"))
@@ -120,16 +133,18 @@ HAL_EXPORT void hal_cpu_start(struct hal_cpu_context *context, char *native_top)
     void **start = (void **)((hal_u64)native_top & -16) - 2;
     start[0] = run_job;
     start[1] = 0;
+    if (context->record_size == 0) {
+        context->job.heap_end = HAL_STATIC_SIZE;
+        context->stack_low = -HAL_STACK_STEP;
+    }
     *hal_state_of(context) = (struct hal_state){
-        .minus_low = -(hal_u64)(HAL_STACK_TOP - HAL_STACK_STEP),
+        .minus_low = -(hal_u64)(HAL_STACK_TOP + context->stack_low),
         .context = context,
         .frame_floor = (hal_i64)context->control_top - context->batch.stack_limit,
         .native_floor = native_top - native_size + NATIVE_MARGIN,
         .job_pointer = start - SAVED_REGISTERS,
     };
-    hal_widen(hal_state_of(context), HAL_STACK_STEP + HAL_STATIC_SIZE);
-    context->job.heap_end = HAL_STATIC_SIZE;
-    context->stack_low = -HAL_STACK_STEP;
+    hal_widen(hal_state_of(context), (hal_u64)-context->stack_low + context->job.heap_end);
 }
 
 /* Runs the job until it ends, or until the first test after it has spent `budget`. */

@@ -28,6 +28,7 @@ struct hal_state {
     /* While it is, the runner's stack pointer. */
     void *runner_pointer;
     struct hal_jump jump;
+    hal_u64 word_beyond;
 };
 
 /* One of the accesses that share a guard. */
@@ -67,6 +68,13 @@ HAL_SELDOM void hal_pause(struct hal_state *state, hal_i64 budget, hal_i64 frame
 /* Moves the start of the valid range down for this stack pointer, or ends the job. */
 HAL_SELDOM void hal_deepen_stack(struct hal_state *state, hal_i64 budget, hal_i64 frame,
                                  hal_u32 site, hal_u64 pointer);
+
+/* These two are for a job that looks beyond the input that it has so far. The second leaves the
+ * bits in `word_beyond`. */
+HAL_SELDOM void hal_await_input(struct hal_state *state, hal_i64 frame, hal_u32 site,
+                                hal_u64 position);
+HAL_SELDOM void hal_read_beyond(struct hal_state *state, hal_i64 frame, hal_u32 site, hal_u64 index,
+                                hal_u64 mask);
 
 /* Adds so many bytes to the valid range. */
 void hal_widen(struct hal_state *state, hal_u64 size);

@@ -133,11 +133,25 @@ struct hal_locals {
                     site);                                                                         \
     } while (0)
 
+#define hal_resumes() 1
+#define hal_record_word(index)                                                                     \
+    hal_region_word(state->context->record, state->context->record_size, index)
+
+/* What `lower/src/passes/shared/snapshot_points.rs` puts into the record. */
+#define hal_pass_point(offset, number, ...)                                                        \
+    if (hal_unlikely(state->context->pass_point)) {                                                \
+        hal_u64 words[] = {number, (hal_u32)state->stack + HAL_STACK_TOP, __VA_ARGS__};            \
+        state->context->pass_point(state->context, offset, words, sizeof words / 8, s.budget);     \
+    }
+
+#define hal_beyond_input(index, mask, site)                                                        \
+    (hal_read_beyond(state, s.frame, site, index, mask), state->word_beyond)
+
 #define hal_input_size(result, position, site)                                                     \
     do {                                                                                           \
         hal_u64 wanted = (position);                                                               \
         if (wanted >= state->context->job.input_size)                                              \
-            state->context->await_input(state->context, wanted);                                   \
+            hal_await_input(state, s.frame, site, wanted);                                         \
         result = state->context->job.input_size;                                                   \
     } while (0)
 

@@ -1,6 +1,8 @@
 /* The kernel of the engine `calls`: the start and the end of a job, and the host's orders. */
 #include "shared/calls.h"
 
+#include "gpu/start.h"
+
 /* A function's native frame is checked only once it exists, and a leaf's is never checked. A frame
  * holds spilled values, and the registers that it saves for its caller. */
 #define HAL_NATIVE_MARGIN (2 * (16 * HAL_MOST_LIVE_VALUES + 512))
@@ -41,6 +43,10 @@ __device__ void hal_report_job(hal_u32 outcome, hal_u32 status, hal_budget budge
         (outcome == HAL_OUTCOME_EXIT && fuel > hal_launch.batch.fuel_limit)) {
         outcome = HAL_HANDBACK_REPLAY;
         status = hal_saw_nan(budget) ? HAL_CALLS_SAW_NAN : 0;
+    }
+    if (outcome == HAL_OUTCOME_EXIT) {
+        hal_own_context()->dirty_start = hal_own_range().low - HAL_STACK_TOP;
+        hal_own_context()->dirty_end = job.heap_end;
     }
     hal_u32 kept = outcome == HAL_OUTCOME_EXIT ? job.log_count : 0;
     hal_u32 words = sizeof(hal_report) / 8 + kept;
@@ -106,16 +112,20 @@ __device__ hal_budget hal_refuel(hal_budget budget) {
     return budget + HAL_BUDGET;
 }
 
-/* Fills the lane's window with the image and zeros. The lanes' stores coalesce. */
-HAL_INLINE void hal_clear_window(hal_u64 top) {
+/* Undoes what the last job in the lane's window may have changed. Every lane works outwards from
+ * the top of the stack, so their stores coalesce. */
+HAL_INLINE void hal_restore_window(hal_u64 top, const hal_context &last, const hal_start &start) {
     hal_u64 *cells = hal_global(hal_u64, top);
-    const hal_u64 *image = hal_global(hal_u64, hal_launch.image + HAL_SHARED_DATA_SIZE);
-    for (hal_i64 cell = hal_launch.stack_floor / 8; cell < 0; cell++)
-        cells[cell * HAL_WARP_SIZE] = 0;
+    const hal_u64 *source = hal_global(hal_u64, start.top);
+    const bool is_known = last.dirty_end != 0;
+    const hal_i32 low = is_known ? min(last.dirty_start, start.stack_low) : hal_launch.stack_floor;
+    const hal_i32 end = is_known ? last.dirty_end : hal_launch.data_size;
+    for (hal_i64 cell = -1; cell >= low / 8; cell--)
+        cells[cell * HAL_WARP_SIZE] = cell < start.data_start / 8 ? 0 : __ldg(source + cell);
 #pragma unroll 8
-    for (hal_i64 cell = 0; cell < HAL_IMAGE_SIZE / 8; cell++)
-        cells[cell * HAL_WARP_SIZE] = __ldg(image + cell);
-    for (hal_i64 cell = HAL_IMAGE_SIZE / 8; cell < hal_launch.data_size / 8; cell++)
+    for (hal_i64 cell = is_known ? HAL_READ_ONLY_SIZE / 8 : 0; cell < start.data_end / 8; cell++)
+        cells[cell * HAL_WARP_SIZE] = __ldg(source + cell);
+    for (hal_i64 cell = start.data_end / 8; cell < end / 8; cell++)
         cells[cell * HAL_WARP_SIZE] = 0;
 }
 
@@ -151,17 +161,21 @@ __global__ __launch_bounds__(HAL_WARP_SIZE) void hal_calls(hal_u64 wave_address)
         (reinterpret_cast<const hal_queued_job *>(wave) - wave->job_count)[first + threadIdx.x];
     hal_context context = {{queued.input, queued.input_size}};
     context.job.log = hal_launch.logs + 8ull * hal_launch.log_capacity * hal_own_index();
-    context.job.heap_end = HAL_STATIC_SIZE;
-    context.job.fuel = HAL_BUDGET;
+    const bool resumes = context.resumes = queued.resumes;
+    const hal_start start = hal_start_of(&hal_launch, hal_launch.image + HAL_SHARED_DATA_SIZE,
+                                         HAL_IMAGE_SIZE, HAL_STATIC_SIZE);
+    hal_begin_job(context.job, start);
     /* No log is large enough to reach the cap. */
-    context.output_room = min(hal_launch.batch.output_limit, 1ull << 30);
+    context.output_room =
+        min(hal_launch.batch.output_limit, 1ull << 30) - hal_resumed(output_size, 0);
+    const hal_context last = *hal_own_context();
     *hal_own_context() = context;
     hal_u64 top =
         hal_launch.first_top + hal_launch.window_size * HAL_WARP_SIZE * warp.slot + 8 * threadIdx.x;
-    hal_own_range() = {top - (hal_u64)HAL_STACK_TOP * HAL_WARP_SIZE, HAL_STACK_TOP - HAL_STACK_STEP,
-                       HAL_STACK_TOP + HAL_STATIC_SIZE};
+    hal_own_range() = {top - (hal_u64)HAL_STACK_TOP * HAL_WARP_SIZE,
+                       HAL_STACK_TOP + start.stack_low, HAL_STACK_TOP + start.heap_end};
     hal_follow_orders(0);
-    hal_clear_window(top);
+    hal_restore_window(top, last, start);
     HAL_ENTRY(HAL_BUDGET, hal_launch.control_top, 0);
     hal_give_back();
 }

@@ -23,6 +23,10 @@ struct __attribute__((aligned(HAL_CALLS_CONTEXT_SIZE))) hal_context {
     struct hal_job job;
     struct hal_jump jump;
     hal_i32 output_room; /* How many more bytes the job may write. */
+    hal_u32 resumes;
+    /* What the last job may have changed, apart from the read-only data. If the end is 0, that is
+     * the whole window. */
+    hal_i32 dirty_start, dirty_end;
 };
 
 /* What every function needs, and every call can change. */

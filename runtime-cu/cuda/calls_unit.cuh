@@ -26,6 +26,8 @@
 #define hal_pending_jump() hal_own_context()->jump
 #define hal_job() (&hal_own_context()->job)
 #define hal_job_input() hal_job()->input
+#define hal_snapshot() (&hal_launch.snapshot)
+#define hal_resumes() hal_own_context()->resumes
 #define hal_batch() (&hal_launch.batch)
 #define hal_words(address) hal_global(hal_u64, address)
 #define hal_control(address) hal_read(8, 0, hal_cell_at(HAL_STACK_TOP + (address)))

@@ -102,6 +102,7 @@ HAL_WRAPPER unsigned long long __ldg(const unsigned long long *place) {
 
 /* Warps and blocks. The last argument of a shuffle says that it spans the whole warp. */
 HAL_BUILTIN void __syncthreads();
+HAL_BUILTIN int __nvvm_bar0_popc(int);
 HAL_BUILTIN void __nvvm_bar_warp_sync(unsigned);
 HAL_BUILTIN int __nvvm_vote_all_sync(unsigned, int);
 HAL_BUILTIN int __nvvm_vote_any_sync(unsigned, int);
@@ -111,6 +112,7 @@ HAL_BUILTIN unsigned __nvvm_shfl_bfly_sync(unsigned, unsigned, unsigned, unsigne
 HAL_BUILTIN unsigned __match32_any_sync(unsigned, unsigned);
 HAL_BUILTIN unsigned __reduce_min_sync_unsigned_impl(unsigned, unsigned);
 #define __syncwarp() __nvvm_bar_warp_sync(~0u)
+#define __syncthreads_count __nvvm_bar0_popc
 #define __all_sync __nvvm_vote_all_sync
 #define __any_sync __nvvm_vote_any_sync
 #define __ballot_sync __nvvm_vote_ballot_sync

@@ -62,10 +62,12 @@ typedef hal_u32 hal_registers;
 
 #else
 
+#ifndef HAL_COLD_UNIT
 extern "C" {
 extern __constant__ struct hal_program hal_program;
 extern __device__ const hal_u32 hal_function_points[];
 }
+#endif
 
 #define hal_record_of(s) ((hal_record *)__cvta_shared_to_generic((s)->anchor.record))
 #define hal_anchor_at(s, place) (s)->anchor.record = __cvta_generic_to_shared(hal_record_at(place))
@@ -115,6 +117,10 @@ HAL_INLINE hal_u32 hal_warp_minimum(hal_u32 value) {
     return value;
 #endif
 }
+
+/* In how many lanes a condition holds, of the warp or of the whole block. */
+#define hal_count_lanes(in_block, condition)                                                       \
+    (hal_u32)((in_block) ? __syncthreads_count(condition) : __popc(hal_ballot(condition)))
 
 /* The time, given an estimate of the work that the lane has done. */
 #define hal_clock(work) hal_nanoseconds()

@@ -9,10 +9,6 @@ struct hal_lockstep_scheduler {
     static constexpr hal_shape shape = {1, HAL_WARP_SIZE, 128, 128, 0, sizeof(hal_record)};
     static constexpr int blocks = 6;
 
-    template <int point_bits> HAL_INLINE hal_u32 next(hal_state &s) {
-        return hal_lockstep_next(&s, point_bits);
-    }
-
     HAL_INLINE void run() {
         hal_state s;
         hal_lockstep_run(&s, threadIdx.x);

@@ -58,6 +58,7 @@ struct __attribute__((aligned(HAL_CONTEXT_SIZE))) hal_context {
     hal_i32 dirty_start;
     hal_i32 dirty_end;
     hal_u32 read_only_intact;
+    hal_u32 resumes;
     /* How long the job has been passed over, as its scheduler counts that. 0 when it starts. */
     hal_i32 starved;
 };
@@ -68,10 +69,22 @@ struct hal_turn {
     hal_u32 remaining;
 };
 
+/* Where `cuda/cold_unit.cu` is linked, it has this point for the lanes that are within a cold
+ * function, and so many bytes at the top of each control stack. */
+#define HAL_INTERPRETING 1
+#define HAL_COLD_ROOM 144
+
 #ifdef HAL_INTERPRETER
-/* The interpreter finds the same facts before the image. Its shared memory is for registers. */
-#define hal_program (hal_global(struct hal_interpreted, hal_launch_of(s)->image)[-1])
+/* Its shared memory is for registers. */
 #define hal_record_of(s) (&hal_context_at(s, (s)->place)->record)
+#define hal_first_frame(s) hal_launch_of(s)->control_top
+#else
+#define hal_first_frame(s) (hal_launch_of(s)->control_top - hal_program.cold_room)
+#endif
+
+#if defined HAL_INTERPRETER || defined HAL_COLD_UNIT
+/* The interpreter finds the same facts before the image. */
+#define hal_program (hal_global(struct hal_interpreted, hal_launch_of(s)->image)[-1])
 #else
 /* What the kernels need of `program.h`. */
 struct hal_program {
@@ -80,6 +93,7 @@ struct hal_program {
     hal_i32 static_size;
     hal_u32 entry_point;
     hal_u32 shared_data_size;
+    hal_i32 cold_room;
 };
 #endif
 

@@ -5,6 +5,7 @@
 #define HALIOTIS_GPU_JOBS_H
 
 #include "gpu/reports.h"
+#include "gpu/start.h"
 
 /* The most fuel between checks for faults and limits. This bounds the time of a segment,
  * whatever the guest does. */
@@ -41,6 +42,13 @@ HAL_INLINE void hal_claim(HAL_GLOBAL struct hal_context *context, enum hal_phase
     }
 }
 
+HAL_INLINE struct hal_start hal_own_start(const struct hal_state *s, bool resumes) {
+    struct hal_start start =
+        hal_start_of(hal_launch_of(s), hal_launch_of(s)->image + hal_program.shared_data_size,
+                     hal_program.image_size, hal_program.static_size);
+    return start;
+}
+
 /* Takes the job that a context's ticket stands for, if it is there. */
 HAL_INLINE void hal_accept(HAL_GLOBAL struct hal_context *context, enum hal_phase *phase,
                            const struct hal_state *s) {
@@ -54,24 +62,28 @@ HAL_INLINE void hal_accept(HAL_GLOBAL struct hal_context *context, enum hal_phas
         struct hal_queued_job,
         hal_launch_of(s)->queue)[context->ticket & (hal_launch_of(s)->queue_capacity - 1)];
     struct hal_job job = {queued.input, queued.input_size};
-    job.heap_end = hal_program.static_size;
+    const bool resumes = queued.resumes;
+    const struct hal_start start = hal_own_start(s, resumes);
+    hal_begin_job(job, start);
     context->job = job;
-    context->dirty_end = max(context->dirty_end, hal_program.image_size);
+    context->resumes = queued.resumes;
+    context->dirty_start = min(context->dirty_start, start.data_start);
+    context->dirty_end = max(context->dirty_end, start.data_end);
     *phase = HAL_CLEANING;
 }
 
-/* Resets a range of memory to how a job finds it: zeros, and the image from `image_start` on. It
- * writes one cell in every `step` bytes, starting `skip` bytes into the range. */
-HAL_INLINE void hal_restore(const struct hal_state *s, hal_u64 top, hal_i32 from, hal_i32 to,
-                            hal_i32 image_start, hal_i32 skip, hal_i32 step) {
+/* Resets a range of memory to how a job finds it. The data before `image_start` is left as it is.
+ * This writes one cell in every `step` bytes, starting `skip` bytes into the range. */
+HAL_INLINE void hal_restore(const struct hal_state *s, hal_u64 top, bool resumes, hal_i32 from,
+                            hal_i32 to, hal_i32 image_start, hal_i32 skip, hal_i32 step) {
+    const struct hal_start start = hal_own_start(s, resumes);
+    const HAL_GLOBAL hal_u64 *cells = hal_global(hal_u64, start.top);
     for (hal_i32 at = from + skip; at < min(to, 0); at += step)
-        *hal_global(hal_u64, hal_cell(top, at)) = 0;
-    const HAL_GLOBAL hal_u64 *image =
-        hal_global(hal_u64, hal_launch_of(s)->image + hal_program.shared_data_size);
-    for (hal_i32 at = max(from, image_start) + skip; at < min(to, hal_program.image_size);
-         at += step)
-        *hal_global(hal_u64, hal_cell(top, at)) = hal_read_constant(image + at / 8);
-    for (hal_i32 at = max(from, hal_program.image_size) + skip; at < to; at += step)
+        *hal_global(hal_u64, hal_cell(top, at)) =
+            at < start.data_start ? 0 : hal_read_constant(cells + at / 8);
+    for (hal_i32 at = max(from, image_start) + skip; at < min(to, start.data_end); at += step)
+        *hal_global(hal_u64, hal_cell(top, at)) = hal_read_constant(cells + at / 8);
+    for (hal_i32 at = max(from, start.data_end) + skip; at < to; at += step)
         *hal_global(hal_u64, hal_cell(top, at)) = 0;
 }
 
@@ -88,15 +100,16 @@ HAL_INLINE hal_i32 hal_clean(HAL_GLOBAL struct hal_context *context, enum hal_ph
     if (hal_interleaving() > 1)
         from = (hal_i32)(hal_warp_minimum(from + bias) - bias);
     hal_i32 to = cleaning ? min(from + HAL_CLEANING_STEP, context->dirty_end) : from;
+    hal_u32 resumes = cleaning && context->resumes;
     hal_i32 image_start = cleaning && context->read_only_intact ? hal_program.read_only_size : 0;
     if (hal_interleaving() > 1) {
-        hal_restore(s, s->top, from, to, image_start, 0, 8);
+        hal_restore(s, s->top, resumes, from, to, image_start, 0, 8);
     } else {
         hal_warp_barrier();
         for (; lanes != 0; lanes &= lanes - 1)
-            hal_restore(s, hal_of_first(lanes, s->top), hal_of_first(lanes, from),
-                        hal_of_first(lanes, to), hal_of_first(lanes, image_start), 8 * hal_lane(),
-                        8 * hal_lane_count());
+            hal_restore(s, hal_of_first(lanes, s->top), hal_of_first(lanes, resumes),
+                        hal_of_first(lanes, from), hal_of_first(lanes, to),
+                        hal_of_first(lanes, image_start), 8 * hal_lane(), 8 * hal_lane_count());
         hal_warp_barrier();
     }
     if (!cleaning)
@@ -105,14 +118,15 @@ HAL_INLINE hal_i32 hal_clean(HAL_GLOBAL struct hal_context *context, enum hal_ph
     if (to < context->dirty_end)
         return to - from;
     struct hal_progress progress = {hal_program.entry_point};
-    progress.frame = hal_launch_of(s)->control_top;
-    progress.stack_low = -HAL_STACK_STEP;
-    progress.highest = hal_program.static_size;
+    progress.frame = hal_first_frame(s);
+    const struct hal_start start = hal_own_start(s, resumes);
+    progress.stack_low = start.stack_low;
+    progress.highest = start.heap_end;
     progress.lowest_store = ~0u;
-    progress.budget = context->job.fuel = HAL_BUDGET;
+    progress.budget = HAL_BUDGET;
     s->progress = progress;
     hal_record_of(s)->log_count = 0;
-    hal_record_of(s)->output_room = hal_output_limit(s);
+    hal_record_of(s)->output_room = hal_output_limit(s) - (hal_i32)hal_resumed(output_size, 0);
     context->starved = 0;
     *phase = HAL_RUNNING;
     return to - from;

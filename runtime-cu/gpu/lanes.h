@@ -16,8 +16,12 @@
 #define HAL_ROUND_WORK 1024
 #define HAL_TURN_WORK 32
 
-/* Free lanes take new jobs once there are `refill_lanes` of them. */
-HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill_lanes) {
+#define hal_in_any_lane(condition) (hal_count_lanes(as_block, condition) != 0)
+
+/* The lanes of a warp have their rounds together, or `as_block` all those of the block. Free lanes
+ * take new jobs once there are `refill_lanes` of them. */
+HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill_lanes,
+                              bool as_block) {
     if (place >= hal_place_count(s))
         return;
     hal_u32 work = 0;
@@ -29,19 +33,19 @@ HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill
     *hal_record_of(s) = context->record;
     enum hal_phase phase = context->phase;
     struct hal_tally tally = {0, 0, -hal_fuel_since_check(phase, now->budget)};
-    while (!hal_launch_is_over(s, deadline, hal_clock(work))) {
-        hal_u32 idle = I32Popcnt(hal_ballot(phase != HAL_RUNNING));
+    while (!hal_in_any_lane(hal_launch_is_over(s, deadline, hal_clock(work)))) {
+        hal_u32 idle = hal_count_lanes(as_block, phase != HAL_RUNNING);
         work += HAL_ROUND_WORK + hal_replace_jobs(context, &phase, s, idle >= refill_lanes) / 8;
-        if (hal_any(phase == HAL_CLEANING))
+        if (hal_in_any_lane(phase == HAL_CLEANING))
             continue;
         bool running =
             phase == HAL_RUNNING && (hal_launch_of(s)->resting_lanes >> hal_lane() & 1) == 0;
-        if (!hal_any(running))
+        if (!hal_in_any_lane(running))
             break;
 
         /* A negative count is the rounds left to sit out. */
         hal_i32 starved = running ? context->starved : 0;
-        if (!hal_any(running && starved >= 0))
+        if (!hal_in_any_lane(running && starved >= 0))
             starved = 0;
         bool plays = running && starved >= 0;
         struct hal_progress before = *now;
@@ -56,7 +60,7 @@ HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill
             tally.segments += turns;
 
         bool had_turn = hal_tally_round(&tally, s) != 0;
-        bool must_sit_out = hal_any(!had_turn && starved >= HAL_PATIENCE);
+        bool must_sit_out = hal_in_any_lane(!had_turn && starved >= HAL_PATIENCE);
         context->starved = !had_turn ? starved + 1 : must_sit_out ? -HAL_PATIENCE : 0;
         if (plays) {
             work += before.budget - now->budget;
@@ -78,19 +82,22 @@ HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill
 }
 
 /* The deepest lane runs next, and among those the one that is earliest in the code, so lanes that
- * ran ahead wait for the rest. Every lane at its point goes with it. */
-HAL_INLINE hal_u32 hal_lockstep_next(const struct hal_state *s, int point_bits) {
+ * ran ahead wait for the rest. Every lane at its point goes with it. This returns that lane's key,
+ * which is the least in the warp. */
+HAL_INLINE hal_u32 hal_lockstep_key(const struct hal_state *s, int point_bits) {
     const hal_u32 points = (1u << point_bits) - 1;
     const hal_i32 reach = (~0u >> point_bits) * HAL_RETURNED;
     hal_u32 height = max(s->progress.frame - hal_launch_of(s)->control_top + reach, 0);
     hal_u32 key = height * ((points + 1) / HAL_RETURNED) | s->progress.point;
-    return hal_warp_minimum(hal_needs_status_check(s) ? 0 : key) & points;
+    return hal_warp_minimum(hal_needs_status_check(s) ? 0 : key);
 }
+
+#define hal_point_in(key, point_bits) ((key) & ((1u << (point_bits)) - 1))
 
 /* Jobs that start together stay together, so refilling each lane at once would cost more than it
  * gains. */
 HAL_INLINE void hal_lockstep_run(struct hal_state *s, hal_u32 place) {
-    hal_run_lanes(s, place, (hal_lane_count() + 1) / 2);
+    hal_run_lanes(s, place, (hal_lane_count() + 1) / 2, false);
 }
 
 #endif

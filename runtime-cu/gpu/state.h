@@ -21,6 +21,9 @@ struct hal_state {
  * that took. */
 HAL_CALLED hal_u32 hal_run_round(struct hal_state *state);
 
+/* Runs a turn of a cold function. It starts the one of this number, unless the lane is in one. */
+HAL_CALLED void hal_interpret_cold(struct hal_state *state, hal_u32 function);
+
 #define HAL_UNIT(index)                                                                            \
     HAL_CALLED struct hal_turn hal_unit_##index(struct hal_state *state, struct hal_turn turn)
 
@@ -42,6 +45,9 @@ HAL_INLINE hal_u32 hal_context_index(const struct hal_state *s, hal_u32 place) {
 HAL_INLINE HAL_GLOBAL struct hal_context *hal_context_at(const struct hal_state *s, hal_u32 place) {
     return hal_global(struct hal_context, hal_launch_of(s)->contexts) + hal_context_index(s, place);
 }
+
+#define hal_snapshot() (&hal_launch_of(s)->snapshot)
+#define hal_resumes() hal_context_at(s, hal_opaque(s->place))->resumes
 
 HAL_INLINE hal_u64 hal_log_at(const struct hal_state *s, hal_u32 place) {
     return hal_advance(hal_launch_of(s)->logs, hal_context_index(s, place),

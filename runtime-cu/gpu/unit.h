@@ -8,9 +8,10 @@
 
 #ifdef __CUDACC__
 #include "cuda/schedulers.cuh"
-#define hal_next_point(state) hal_ask_scheduler<HAL_POINT_BITS>(*(state))
+#define hal_next_point(state, remaining) hal_ask_scheduler<HAL_POINT_BITS>(*(state), remaining)
 #else
-#define hal_next_point(state) hal_lockstep_next(state, HAL_POINT_BITS)
+#define hal_next_point(state, remaining)                                                           \
+    ((remaining), hal_point_in(hal_lockstep_key(state, HAL_POINT_BITS), HAL_POINT_BITS))
 #endif
 
 #define hal_unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -35,9 +36,9 @@ typedef hal_u32 hal_flags;
     }                                                                                              \
     }                                                                                              \
     yield:                                                                                         \
-    turn.point = hal_next_point(s);                                                                \
+    turn.point = hal_next_point(s, --turn.remaining);                                              \
     }                                                                                              \
-    while (--turn.remaining != 0 && turn.point - first_point < end_point - first_point)            \
+    while (turn.remaining != 0 && turn.point - first_point < end_point - first_point)              \
         ;                                                                                          \
     if (HAL_COPIES_STATE)                                                                          \
         *state = copy;                                                                             \

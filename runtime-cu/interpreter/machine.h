@@ -34,6 +34,10 @@ HAL_INLINE bool hal_is_valid(const struct hal_machine *m, hal_i32 at, bool is_st
  * between 0 and `shared_end`, and a window leaves out the first part of that. */
 HAL_INLINE hal_u64 hal_locate(const struct hal_machine *m, hal_i32 at, hal_u32 shared_end) {
     hal_i32 skipped = at >= (hal_i32)shared_end ? m->shared_data_size : 0;
+#if HAL_INTERLEAVING > 1
+    if ((hal_u32)at >= shared_end)
+        return hal_cell(m->top, (at - skipped) & ~7) | (at & 7);
+#endif
     return hal_advance((hal_u32)at < shared_end ? m->image : m->top, at - skipped, 1);
 }
 

@@ -44,11 +44,15 @@
         m->heap_end = (new_end) + m->shared_data_size;                                             \
     } while (0)
 
+#ifndef HAL_COLD_UNIT
+#define hal_landing_step(landing) (landing)
+#endif
+
 #define hal_jump(to_frame, landing, value)                                                         \
     do {                                                                                           \
         m->frame = (to_frame);                                                                     \
         hal_machine_register(m, HAL_RESULT_REGISTER) = (value);                                    \
-        *step = hal_jump_to(landing);                                                              \
+        *step = hal_jump_to(hal_landing_step(landing));                                            \
         return 0;                                                                                  \
     } while (0)
 

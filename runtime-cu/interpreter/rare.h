@@ -12,8 +12,8 @@
  */
 HAL_INLINE hal_u64 hal_control_cell(const struct hal_machine *m, const struct hal_state *s,
                                     hal_i32 at) {
-    return m->top + (hal_i64)min(max(at & -8, hal_launch_of(s)->control_floor),
-                                 hal_launch_of(s)->control_top);
+    return hal_cell(
+        m->top, min(max(at & -8, hal_launch_of(s)->control_floor), hal_launch_of(s)->control_top));
 }
 
 /* Checks a value for the stack pointer, and makes the memory above it valid. */
@@ -61,6 +61,15 @@ HAL_INLINE hal_u64 hal_run_special(struct hal_machine *m, const struct hal_state
         return hal_job()->input_size;
     case HAL_INPUT_WORD:
         hal_input_word(result, a, 0);
+        break;
+    case HAL_INPUT_BITS:
+        hal_input_bits(result, a, b, 0);
+        break;
+    case HAL_RESUME_POINT:
+        hal_resume_point(result, a, 0);
+        break;
+    case HAL_SNAPSHOT_WORD:
+        hal_snapshot_word(result, a, 0);
         break;
     case HAL_SHARED_WORD:
         hal_shared_word(result, a, 0);

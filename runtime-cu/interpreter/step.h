@@ -85,6 +85,9 @@ struct __attribute__((aligned(16))) hal_step_bits {
 enum hal_special {
     HAL_INPUT_SIZE,
     HAL_INPUT_WORD,
+    HAL_INPUT_BITS,
+    HAL_RESUME_POINT,
+    HAL_SNAPSHOT_WORD,
     HAL_SHARED_WORD,
     HAL_FILES_ADDRESS,
     HAL_OUTPUT,

@@ -93,6 +93,9 @@ typedef ulong __attribute__((may_alias)) hal_bytes_8;
 /* There is no clock. The runner learns how much work fills a slice. */
 #define hal_clock(work) (work)
 
+/* Only CUDA keeps a whole block in lockstep. */
+#define hal_count_lanes(in_block, condition) I32Popcnt(hal_ballot(condition))
+
 #ifdef HAL_SUB_GROUPS
 #ifdef cl_khr_subgroups
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable

@@ -20,10 +20,26 @@ HAL_INLINE hal_u64 hal_region_word(hal_u64 region, hal_u64 size, hal_u64 index) 
     return index < (size + 7) / 8 ? hal_words(region)[index] : 0;
 }
 
-#define hal_input_word(result, index, site)                                                        \
-    result = hal_region_word(hal_job_input(), hal_job()->input_size, index)
+#ifndef hal_beyond_input
+#define hal_beyond_input(index, mask, site) 0
+#endif
+#define hal_input_bits(result, index, mask, site)                                                  \
+    result = (index) < (hal_job()->input_size + 7) / 8                                             \
+                 ? hal_words(hal_job_input())[index] & (mask)                                      \
+                 : hal_beyond_input(index, mask, site)
+#define hal_input_word(result, index, site) hal_input_bits(result, index, ~(hal_u64)0, site)
 #define hal_shared_word(result, index, site)                                                       \
     result = hal_region_word(hal_batch()->shared, hal_batch()->shared_size, index)
+
+/* On a GPU the snapshot's record follows the shared region. */
+#ifndef hal_record_word
+#define hal_record_word(index)                                                                     \
+    hal_region_word(hal_batch()->shared + hal_snapshot()->record_offset,                           \
+                    hal_snapshot()->record_size, index)
+#endif
+#define hal_snapshot_word(result, index, site) result = hal_record_word(index)
+#define hal_resume_point(result, index, site)                                                      \
+    result = hal_resumes() ? (hal_u32)hal_record_word(index) : 0
 
 #define hal_shared_address(result, site) result = HAL_SHARED_ADDRESS
 

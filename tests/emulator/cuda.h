@@ -82,6 +82,16 @@ HAL_INLINE hal_u32 atomicCAS(hal_u32 *place, hal_u32 expected, hal_u32 value) {
 #define __shfl_sync(mask, value, lane) synchronise(__LINE__, value)[lane]
 #define __syncwarp() synchronise(__LINE__, 0)
 #define __syncthreads() synchronise(BARRIER, 0)
+HAL_INLINE int __syncthreads_count(bool condition) {
+    static int count;
+    count += condition;
+    __syncthreads();
+    int all = count;
+    __syncthreads();
+    count = 0;
+    __syncthreads();
+    return all;
+}
 #define __nanosleep(time) synchronise(__LINE__, 0)
 
 #define HALIOTIS_CUDA_PTX_CUH

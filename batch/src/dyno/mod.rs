@@ -26,6 +26,7 @@ const GEARS: &[&str] = &[
     "interpreter",
     "interpreter,contexts=50%",
     "lockstep",
+    "lockstep,sync=block",
     "lockstep,contexts=50%",
     "lockstep,lanes=16",
     "lockstep,window=96K",

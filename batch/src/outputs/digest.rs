@@ -1,12 +1,13 @@
 //! Checks, counts, saves and formats results. None of that depends on their order, so it runs on
 //! every core.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use haliotis_runner::{Finished, JobResult, Outcome};
+use haliotis_runner::{JobResult, Outcome, Results, ResultsPart};
 use rayon::prelude::*;
 use roaring::RoaringTreemap;
 use serde::{Deserialize, Serialize};
@@ -69,7 +70,7 @@ pub(super) struct Block {
     /// The jobs' standard error, each after so much of the text.
     pub errors: Vec<(usize, serde_bytes::ByteBuf)>,
     /// A large result is alone in its block, and is not in `text` or `errors`.
-    pub large: Option<Box<Checked>>,
+    pub large: Option<Box<Checked<'static>>>,
     /// Lines for the record, once the rest has been written.
     #[serde(with = "serde_bytes")]
     pub record: Vec<u8>,
@@ -77,10 +78,17 @@ pub(super) struct Block {
 
 /// A result, and whether it counts as a success.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Checked {
-    pub result: Box<JobResult>,
+pub(super) struct Checked<'a> {
+    pub result: Cow<'a, JobResult>,
     comparison: Option<Comparison>,
     succeeded: bool,
+}
+
+/// A block that is being filled.
+struct OpenBlock {
+    block: Block,
+    /// The first, the last and the count of the latest successes that no results file lists.
+    unlisted: Option<(u64, u64, u64)>,
 }
 
 impl Block {
@@ -94,19 +102,66 @@ impl Block {
     }
 }
 
+impl OpenBlock {
+    /// `room` is a guess at the size of its text.
+    fn new(place: u64, job: u64, room: usize) -> Self {
+        let block = Block {
+            places: place..place,
+            jobs: job..=job,
+            text: Vec::with_capacity(room),
+            errors: Vec::new(),
+            large: None,
+            record: Vec::new(),
+        };
+        Self {
+            block,
+            unlisted: None,
+        }
+    }
+
+    /// The jobs of a shard are `stride` apart.
+    fn note_success(&mut self, job: u64, stride: u64) {
+        if self
+            .unlisted
+            .is_some_and(|(_, last, _)| job - last != stride)
+        {
+            self.list_successes();
+        }
+        let (first, _, count) = self.unlisted.unwrap_or((job, 0, 0));
+        self.unlisted = Some((first, job, count + 1));
+    }
+
+    fn list_successes(&mut self) {
+        if let Some((first, last, count)) = self.unlisted.take() {
+            Line::Succeeded(first, last, count).write(&mut self.block.record);
+        }
+    }
+
+    fn close(mut self) -> Block {
+        self.list_successes();
+        self.block
+    }
+}
+
 impl Digester<'_> {
-    pub(super) fn digest(&self, results: Vec<Finished>) -> io::Result<Vec<Digest>> {
+    pub(super) fn digest(&self, mut results: Vec<Results>) -> io::Result<Vec<Digest>> {
         let opens_files =
             self.plan.options.out_dir.is_some() || !self.saves.is_empty() || self.expect.is_some();
         let share = if opens_files { 256 } else { 2048 };
-        if results.len() <= share {
-            return Ok(vec![self.digest_share(results)?]);
+        let (mut shares, mut count) = (vec![Vec::new()], 0);
+        for part in results.iter_mut().flat_map(|group| group.parts(share)) {
+            if count >= share {
+                shares.push(Vec::new());
+                count = 0;
+            }
+            count += part.count();
+            shares.last_mut().expect("there is one").push(part);
         }
-        results
-            .into_par_iter()
-            .chunks(share)
-            .map(|share| self.digest_share(share))
-            .collect()
+        let digest = |share| self.digest_share(share);
+        match shares.len() {
+            1 => shares.into_iter().map(digest).collect(),
+            _ => shares.into_par_iter().map(digest).collect(),
+        }
     }
 
     /// Writes a result's line of JSON, or else its standard output.
@@ -132,53 +187,39 @@ impl Digester<'_> {
         }
     }
 
-    fn digest_share(&self, results: Vec<Finished>) -> io::Result<Digest> {
-        let are_one_block = |before: &Finished, after: &Finished| {
-            before.0 + 1 == after.0 && !is_large(&before.1) && !is_large(&after.1)
-        };
-        let lengths: Vec<_> = results.chunk_by(are_one_block).map(<[_]>::len).collect();
-        let (mut digest, mut results) = (Digest::default(), results.into_iter());
-        for length in lengths {
-            let (first, last) = (&results.as_slice()[0], &results.as_slice()[length - 1]);
-            let lists_all = self.plan.options.results.is_some() && !self.plan.options.failed_only;
-            let mut block = Block {
-                places: first.0..last.0 + 1,
-                jobs: first.1.number..=last.1.number,
-                text: Vec::with_capacity(if lists_all { 256 * length } else { 0 }),
-                errors: Vec::new(),
-                large: None,
-                record: Vec::new(),
-            };
-            // The first, the last and the count of the latest successes that no results file lists.
-            let mut unlisted: Option<(u64, u64, u64)> = None;
-            let list = |unlisted: Option<_>, record: &mut Vec<u8>| {
-                if let Some((first, last, count)) = unlisted {
-                    Line::Succeeded(first, last, count).write(record);
+    fn digest_share(&self, parts: Vec<ResultsPart>) -> io::Result<Digest> {
+        let options = &self.plan.options;
+        let lists_all = options.results.is_some() && !options.failed_only;
+        let records_successes = self.keeps_record && !(self.has_results_file && lists_all);
+        let (mut digest, mut last) = (Digest::default(), None::<OpenBlock>);
+        for part in parts {
+            part.read(|place, result| {
+                let ends_block = |open: &mut OpenBlock| {
+                    open.block.places.end != place
+                        || open.block.large.is_some()
+                        || is_large(&result)
+                };
+                digest
+                    .blocks
+                    .extend(last.take_if(ends_block).map(OpenBlock::close));
+                let (job, room) = (result.number, usize::from(lists_all) * 256);
+                let open = last.get_or_insert_with(|| OpenBlock::new(place, job, room));
+                open.block.places.end = place + 1;
+                open.block.jobs = *open.block.jobs.start()..=job;
+                if self.digest_one(result, &mut open.block, &mut digest)? && records_successes {
+                    open.note_success(job, options.shard().count);
                 }
-            };
-            let stride = self.plan.options.shard().count;
-            for (_, result) in results.by_ref().take(length) {
-                let job = result.number;
-                let is_new_success = self.digest_one(result, &mut block, &mut digest)?;
-                if is_new_success && self.keeps_record && !(self.has_results_file && lists_all) {
-                    list(
-                        unlisted.take_if(|(_, last, _)| job - *last != stride),
-                        &mut block.record,
-                    );
-                    let (first, _, count) = unlisted.unwrap_or((job, 0, 0));
-                    unlisted = Some((first, job, count + 1));
-                }
-            }
-            list(unlisted, &mut block.record);
-            digest.blocks.push(block);
+                Ok::<_, io::Error>(())
+            })?;
         }
+        digest.blocks.extend(last.map(OpenBlock::close));
         Ok(digest)
     }
 
     /// Returns whether the job counts as a new success.
     fn digest_one(
         &self,
-        result: Box<JobResult>,
+        result: Cow<JobResult>,
         block: &mut Block,
         digest: &mut Digest,
     ) -> io::Result<bool> {
@@ -224,7 +265,12 @@ impl Digester<'_> {
                 succeeded,
             };
             if is_large(&checked.result) {
-                block.large = Some(Box::new(checked));
+                let result = Cow::Owned(checked.result.into_owned());
+                block.large = Some(Box::new(Checked {
+                    result,
+                    comparison: checked.comparison,
+                    succeeded,
+                }));
                 return Ok(succeeded);
             }
             self.write_text(&checked, &mut block.text)?;

@@ -22,7 +22,7 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use haliotis_runner::{Finished, Processor, Reorder};
+use haliotis_runner::{Processor, Reorder, Results};
 use roaring::RoaringTreemap;
 
 use super::replicates::Sameness;
@@ -115,7 +115,7 @@ impl<'a> Outputs<'a> {
     }
 
     /// Takes results in any order. It should be called often, even with none.
-    pub(super) fn accept(&mut self, results: Vec<Finished>) -> io::Result<()> {
+    pub(super) fn accept(&mut self, results: Vec<Results>) -> io::Result<()> {
         let open = match self.open {
             Some(ref mut open) => open,
             None => {

@@ -11,11 +11,11 @@ use super::verified::VerifiedFile;
 
 const PIPE_PIECE_SIZE: usize = 64 << 10;
 /// How many pieces of a file are read side by side.
-const PIECES_AT_ONCE: usize = 16;
+const PIECES_AT_ONCE: usize = 32;
 
 /// Some whole lines, which are taken apart only when they are iterated, without their LF or CRLF.
 #[derive(Default)]
-pub(super) struct Block {
+pub(crate) struct Block {
     /// The first line, which may have begun in an earlier piece.
     first: Option<Vec<u8>>,
     bytes: Vec<u8>,
@@ -23,19 +23,29 @@ pub(super) struct Block {
     pub line_count: u64,
 }
 
+impl Block {
+    /// Writes the next line over `line`, unless there is none.
+    pub(super) fn next_into(&mut self, line: &mut Vec<u8>) -> bool {
+        match (self.first.take(), self.bytes.get(self.unread.clone())) {
+            (Some(first), _) => *line = first,
+            (None, Some(rest @ [_, ..])) => {
+                let size = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
+                rest[..size].clone_into(line);
+                self.unread.start += size + 1;
+            }
+            _ => return false,
+        }
+        line.pop_if(|last| *last == b'\r');
+        true
+    }
+}
+
 impl Iterator for Block {
     type Item = Vec<u8>;
 
     fn next(&mut self) -> Option<Vec<u8>> {
-        if let Some(mut line) = self.first.take() {
-            line.pop_if(|last| *last == b'\r');
-            return Some(line);
-        }
-        let rest = self.bytes.get(self.unread.clone());
-        let rest = rest.filter(|rest| !rest.is_empty())?;
-        let line = &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
-        self.unread.start += line.len() + 1;
-        Some(line.strip_suffix(b"\r").unwrap_or(line).to_vec())
+        let mut line = Vec::new();
+        self.next_into(&mut line).then_some(line)
     }
 }
 

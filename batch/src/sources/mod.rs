@@ -1,6 +1,7 @@
 //! The sources of jobs. Each yields its entries one at a time, so none is ever held whole.
 
 pub(super) mod files;
+mod group;
 mod lines;
 mod odd_rows;
 mod stored;
@@ -21,12 +22,15 @@ use super::options::Options;
 use super::placeholders::{Template, Values};
 use super::selection::Only;
 use files::PathHasher;
+pub(super) use group::Group;
 use stored::Stored;
 pub(super) use stored::{Progress, spool};
 use table::Table;
 pub(super) use versions::Versions;
 
-/// A group ends once the labels and rows of its entries have this many bytes.
+/// A group of `--count` has so many jobs.
+const GROUP_NUMBERS: u64 = 4096;
+/// Any other ends once the labels and rows of its entries have this many bytes.
 const GROUP_BYTES: usize = 2 << 10;
 
 /// What one job is made from.
@@ -66,9 +70,6 @@ enum Kind {
         outputs: HashSet<PathBuf>,
     },
 }
-
-/// Entries that follow each other, and are all at hand.
-pub(super) type Group = Box<dyn Iterator<Item = SourceEntry> + Send>;
 
 type Entries<Item> = Box<dyn Iterator<Item = io::Result<Item>> + Send>;
 
@@ -267,7 +268,10 @@ impl Source {
     }
 
     /// The entries that `only` holds, numbered from 1 among all.
-    pub(super) fn entries(&self, only: &Only) -> Result<Group> {
+    pub(super) fn entries(
+        &self,
+        only: &Only,
+    ) -> Result<Box<dyn Iterator<Item = SourceEntry> + Send>> {
         let Some(stored) = &self.stored else {
             let is_lone = matches!(self.kind, Kind::Lone);
             return Ok(Box::new(only.within(self.length().unwrap_or(1)).map(
@@ -295,15 +299,19 @@ impl Source {
         if let (Kind::Lines, Some(stored)) = (&self.kind, &self.stored) {
             let blocks = self.numbered(text::blocks(stored), |block| block.line_count, only)?;
             let only = Arc::new(only.clone());
-            return Ok(Box::new(blocks.map(move |(first, block)| -> Group {
-                let only = only.clone();
-                let lines = (first..).zip(block).filter(move |line| only.holds(line.0));
-                Box::new(lines.map(|(number, label)| SourceEntry {
-                    number,
-                    label,
-                    ..SourceEntry::default()
-                }))
-            })));
+            let group = move |(next, block)| Group::Lines {
+                block,
+                next,
+                only: only.clone(),
+            };
+            return Ok(Box::new(blocks.map(group)));
+        }
+        if let Kind::Count(count) = self.kind {
+            let groups = only.ranges_within(count).flat_map(|range| {
+                let (last, firsts) = (*range.end(), range.step_by(GROUP_NUMBERS as usize));
+                firsts.map(move |first| first..=last.min(first.saturating_add(GROUP_NUMBERS - 1)))
+            });
+            return Ok(Box::new(groups.map(Group::Numbers)));
         }
         let mut entries = self.entries(only)?;
         let is_stream = self.stream.is_some();
@@ -318,7 +326,7 @@ impl Source {
                     break;
                 }
             }
-            (!group.is_empty()).then(|| Box::new(group.into_iter()) as _)
+            (!group.is_empty()).then(|| Group::Listed(group.into_iter()))
         })))
     }
 

@@ -5,9 +5,11 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 
 use rayon::prelude::*;
+use rustix::buffer::spare_capacity;
+use rustix::io::{pread, retry_on_intr};
+use twox_hash::XxHash3_128;
 
 pub(super) const PIECE_SIZE: usize = 1 << 20;
 
@@ -16,7 +18,7 @@ pub(super) struct VerifiedFile {
     /// The offset of the first piece.
     start: u64,
     /// The last piece is not a full one, so its hash changes if the file grows.
-    hashes: Vec<[u8; 16]>,
+    hashes: Vec<u128>,
 }
 
 impl VerifiedFile {
@@ -29,7 +31,7 @@ impl VerifiedFile {
         };
         verified.hashes = (0..count)
             .into_par_iter()
-            .map(|index| Ok(hash(&verified.read(index)?)))
+            .map(|index| Ok(XxHash3_128::oneshot(&verified.read(index)?)))
             .collect::<io::Result<_>>()?;
         Ok(verified)
     }
@@ -40,7 +42,7 @@ impl VerifiedFile {
             return Ok(Vec::new());
         };
         let piece = self.read(index)?;
-        if hash(&piece) != *expected {
+        if XxHash3_128::oneshot(&piece) != *expected {
             return Err(io::Error::other(
                 "it changed during the run. The results so far are from the file as it was; put that \
                  back and add `--resume`, or start again",
@@ -50,29 +52,22 @@ impl VerifiedFile {
     }
 
     fn read(&self, index: usize) -> io::Result<Vec<u8>> {
-        let (mut piece, mut size) = (vec![0; PIECE_SIZE], 0);
-        while size < PIECE_SIZE {
-            let offset = self.start + (index * PIECE_SIZE + size) as u64;
-            match self.file.read_at(&mut piece[size..], offset) {
-                Ok(0) => break,
-                Ok(count) => size += count,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
+        let mut piece = Vec::with_capacity(PIECE_SIZE);
+        while piece.len() < PIECE_SIZE {
+            let offset = self.start + (index * PIECE_SIZE + piece.len()) as u64;
+            if retry_on_intr(|| pread(&self.file, spare_capacity(&mut piece), offset))? == 0 {
+                break;
             }
         }
-        piece.truncate(size);
+        piece.truncate(PIECE_SIZE);
         Ok(piece)
     }
-}
-
-fn hash(piece: &[u8]) -> [u8; 16] {
-    let hash = blake3::hash(piece);
-    std::array::from_fn(|index| hash.as_bytes()[index])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use std::os::unix::fs::FileExt;
 
     #[test]
     fn any_change_fails_its_piece_and_no_earlier_one() {

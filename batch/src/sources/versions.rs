@@ -1,11 +1,15 @@
 //! Notices a file of one job that has changed since the batch started.
 
 use anyhow::{Context as _, Result};
+use rayon::prelude::*;
 
-use super::{Source, files};
+use super::{Source, SourceEntry, files};
 use crate::options::Options;
 use crate::placeholders::{Template, Values};
 use crate::slots::Slots;
+
+/// So many jobs' files are looked at side by side.
+const ENTRIES_AT_ONCE: usize = 4096;
 
 /// The versions that the files at some paths had at the start.
 #[derive(Default)]
@@ -30,12 +34,15 @@ impl Versions {
             return Ok(versions);
         }
         let (slots, shard) = (Slots::new(options), options.shard());
-        for entry in source.entries(&options.only())? {
-            if shard.holds(entry.number) {
-                let hash = versions.hash(entry.values());
+        let entries = source.entries(&options.only())?;
+        let mut entries = entries.filter(|entry| shard.holds(entry.number)).peekable();
+        while entries.peek().is_some() {
+            let some: Vec<_> = entries.by_ref().take(ENTRIES_AT_ONCE).collect();
+            let hash = |entry: &SourceEntry| (entry.number, versions.hash(entry.values()));
+            for (job, hash) in some.par_iter().map(hash).collect::<Vec<_>>() {
                 versions.total = versions.total.wrapping_add(hash);
                 slots
-                    .set(entry.number, hash)
+                    .set(job, hash)
                     .context("cannot write to the temporary folder (TMPDIR)")?;
             }
         }

@@ -52,7 +52,7 @@ pub(super) fn for_opencl(lowered: &Lowered, request: &Request) -> Result<Engines
 }
 
 fn is_too_large(lowered: &Lowered) -> bool {
-    let units = &lowered.segments.units;
+    let units = &lowered.segments.units[lowered.cold_units..];
     let lines: usize = units.iter().map(|unit| unit.lines().count()).sum();
     let has_huge_unit = units
         .iter()

@@ -119,12 +119,21 @@ fn gpu_code(lowered: &Lowered, request: &Request, context: &Context) -> Result<V
     if let Some(plan) = &request.cuda {
         for (engine, exact_nans) in engines::for_cuda(lowered, request, plan, context)? {
             let has_pool = engine == Engine::Segments && request.engines.contains(&GpuEngine::Pool);
+            // The interpreter takes the bits of NaNs to be exact, and knows only lockstep's memory.
+            let has_cold_unit = engine == Engine::Segments
+                && exact_nans
+                && !has_pool
+                && lowered.bytecode.is_some()
+                && lowered.cold_units > 0;
             let form = cuda::Form {
                 engine,
                 exact_nans,
                 has_pool,
+                has_cold_unit,
             };
-            code.extend(cuda::compile(&sources(engine), form, plan, context)?);
+            let left_out = usize::from(has_cold_unit) * lowered.cold_units;
+            let sources = sources(engine).without_units(left_out);
+            code.extend(cuda::compile(&sources, form, plan, context)?);
         }
     }
     if request.opencl {

@@ -16,6 +16,7 @@ const COMMON: &[&str] = &[
     "gpu/state.h",
     "shared/addresses.h",
     "gpu/reports.h",
+    "gpu/start.h",
     "gpu/jobs.h",
     "gpu/lanes.h",
 ];
@@ -36,6 +37,7 @@ const INTERPRETER: &[&str] = &[
     "interpreter/primitives.h",
     "shared/primitives.h",
     "interpreter/rare.h",
+    "interpreter/execute.h",
     "interpreter/run.h",
 ];
 

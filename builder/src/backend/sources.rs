@@ -21,12 +21,13 @@ const RUNTIME: &[(&str, &str)] = runtime! {
     "runtime-cu/shared/" => "shared/": "addresses.h" "calls.h" "jump.h" "operations.h" "primitives.h";
     "runtime-cu/cpu/" => "cpu/": "state.h" "floats.h" "memory.h" "unit.h" "shim.c";
     "runtime-cu/gpu/" => "gpu/": "context.h" "state.h" "accesses.h" "floats.h" "memory.h" "unit.h";
-    "runtime-cu/gpu/" => "gpu/": "reports.h" "jobs.h" "lanes.h" "dispatch.h";
-    "runtime-cu/interpreter/" => "interpreter/": "step.h" "machine.h" "primitives.h" "rare.h" "run.h";
+    "runtime-cu/gpu/" => "gpu/": "reports.h" "start.h" "jobs.h" "lanes.h" "dispatch.h";
+    "runtime-cu/interpreter/" => "interpreter/": "step.h" "machine.h" "primitives.h" "rare.h";
+    "runtime-cu/interpreter/" => "interpreter/": "execute.h" "run.h";
     "runtime-cu/cuda/" => "cuda/": "platform.cuh" "ptx.cuh" "kernels.cu" "schedulers.cuh";
-    "runtime-cu/cuda/" => "cuda/": "scheduler_lockstep.cuh" "scheduler_pool.cuh";
+    "runtime-cu/cuda/" => "cuda/": "scheduler_lockstep.cuh" "scheduler_block.cuh" "scheduler_pool.cuh";
     "runtime-cu/cuda/" => "cuda/": "operations.cuh" "calls_state.cuh" "calls_memory.cuh" "calls_unit.cuh";
-    "runtime-cu/cuda/" => "cuda/": "calls_gathering.cuh" "calls_kernel.cu" "interpreter_kernel.cu";
+    "runtime-cu/cuda/" => "cuda/": "calls_gathering.cuh" "calls_kernel.cu" "interpreter_kernel.cu" "cold_unit.cu";
     // nvcc includes this before every source, and looks for it in the current folder first.
     "runtime-cu/cuda/" => "": "cuda_runtime.h";
     "runtime-cu/opencl/" => "opencl/": "platform.cl" "ptx.cl" "kernel.cl";
@@ -50,6 +51,12 @@ impl<'a> Sources<'a> {
             header: Some(&lowered.header),
             units,
         }
+    }
+
+    /// Leaves out the first units, which are those of cold functions.
+    pub(super) fn without_units(mut self, count: usize) -> Self {
+        self.units.drain(..count);
+        self
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = (&str, &str)> {

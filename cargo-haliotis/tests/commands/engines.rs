@@ -55,7 +55,7 @@ fn a_build_of_only_the_interpreter_serves_every_engine_that_is_asked_for() {
     let build = "TOOL build --engine interpreter --emit bytecode -o hello";
     place.emulate(build).exits(0);
     let listing = fs::read_to_string(place.path("hello.bytecode")).unwrap();
-    assert!(listing.contains("= input_word("), "{listing}");
+    assert!(listing.contains("= input_bits("), "{listing}");
     for engine in ["auto", "calls", "lockstep", "pool", "single"] {
         let line = format!("./hello --device cuda --count 40 --stats --engine {engine}");
         let ran = place.emulate(&line).exits(0).says(", interpreter, ");
@@ -63,6 +63,38 @@ fn a_build_of_only_the_interpreter_serves_every_engine_that_is_asked_for() {
         assert_eq!(
             ran.stderr.matches("another engine").count(),
             usize::from(engine != "auto")
+        );
+    }
+}
+
+#[test]
+fn lockstep_interprets_the_functions_that_training_never_called() {
+    let place = Place::with(&[("main.c", include_str!("cold.c"))]);
+    let build =
+        "TOOL build --engine lockstep --emit source -o cold --train-options '--count 2 -- 0'";
+    place.emulate(build).exits(0);
+    let read =
+        |name: &str| fs::read_to_string(place.path("cold.source/segments").join(name)).unwrap();
+    let header = read("program.h");
+    let cold_units = header
+        .lines()
+        .find(|line| line.contains("HAL_COLD_UNITS"))
+        .unwrap();
+    let unit = |index| read(&format!("unit_{index}.c"));
+    let cold: String = (0..cold_units.matches(" X(").count()).map(unit).collect();
+    assert!(cold.contains("/* deep */") && !cold.contains("/* hot */"));
+
+    let results = |options: &str| {
+        let line = format!("./cold --count 200 --no-handover --results - {options} -- {{#}}");
+        place.emulate(&line).exits(123).stdout
+    };
+    let expected = results("--device cpu");
+    for gear in ["lockstep", "lockstep,sync=block"] {
+        let found = results(&format!("--device cuda --gear {gear}"));
+        assert_eq!(found.replace("cuda:0", "cpu"), expected);
+        assert_eq!(
+            found.matches("cuda:0").count(),
+            expected.matches(r#""exit""#).count()
         );
     }
 }

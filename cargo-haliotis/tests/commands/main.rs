@@ -12,5 +12,6 @@ mod place;
 mod projects;
 mod runners;
 mod rust;
+mod snapshots;
 mod training;
 mod verifying;

@@ -145,7 +145,7 @@ fn the_dyno_sweeps_the_gears_of_a_gpu_and_reads_its_power() {
     let gears = |rows: &[&csv::StringRecord]| {
         BTreeSet::from_iter(rows.iter().map(|row| row[1].to_owned())).len()
     };
-    assert_eq!((flat_out.len(), gears(&flat_out)), (6, 6));
+    assert_eq!((flat_out.len(), gears(&flat_out)), (7, 7));
     assert_eq!((paced.len(), gears(&paced)), (10, 2));
     for row in &rows {
         let number = |column: usize| row[column].parse::<f64>().unwrap();

@@ -2,6 +2,13 @@
 #include "files.h"
 #include "stream.h"
 
+static struct timespec time_of_day(struct timespec time) {
+    if (time.tv_nsec == SHARED_TIME)
+        return (struct timespec){.tv_sec = JOB_FIELD(seed) + 1};
+    time.tv_sec += JOB_START;
+    return time;
+}
+
 int __fstatat(int folder, const char *path, struct stat *status, int flags) {
     struct place place;
     long error = __hal_find(&place, folder, path, flags);
@@ -23,9 +30,9 @@ int __fstatat(int folder, const char *path, struct stat *status, int flags) {
         .st_size = size,
         .st_blksize = BLOCK_SIZE,
         .st_blocks = (size + BLOCK_SIZE - 1) / BLOCK_SIZE * (BLOCK_SIZE / 512),
-        .st_atim = node->times[ACCESSED],
-        .st_mtim = node->times[MODIFIED],
-        .st_ctim = node->times[CHANGED],
+        .st_atim = time_of_day(node->times[ACCESSED]),
+        .st_mtim = time_of_day(node->times[MODIFIED]),
+        .st_ctim = time_of_day(node->times[CHANGED]),
     };
     return 0;
 }
@@ -50,7 +57,7 @@ static long change_mode(int folder, const char *path, mode_t mode, int flags) {
     if (S_ISLNK(place.node->mode))
         return -EOPNOTSUPP;
     place.node->mode = (place.node->mode & S_IFMT) | (mode & 07777);
-    place.node->times[CHANGED] = __hal_now();
+    place.node->times[CHANGED] = __hal_since_start();
     return 0;
 }
 
@@ -78,9 +85,9 @@ long __hal_sys_utimensat(int folder, const char *path, const struct timespec *ti
     for (int i = ACCESSED; !error && i <= CHANGED; i++) {
         long nanoseconds = times && i != CHANGED ? times[i].tv_nsec : UTIME_NOW;
         if (nanoseconds == UTIME_NOW)
-            place.node->times[i] = __hal_now();
+            place.node->times[i] = __hal_since_start();
         else if (nanoseconds >= 0 && nanoseconds < 1000000000)
-            place.node->times[i] = times[i];
+            place.node->times[i] = (struct timespec){times[i].tv_sec - JOB_START, nanoseconds};
         else if (nanoseconds != UTIME_OMIT)
             error = -EINVAL;
     }

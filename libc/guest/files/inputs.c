@@ -51,6 +51,8 @@ long __hal_load_input(struct place *place, struct node **result) {
     if (!node)
         return -ENOMEM;
     node->region = region;
+    for (size_t i = 0; region == SHARED_REGION && S_ISREG(file.mode) && i < COUNT(node->times); i++)
+        node->times[i].tv_nsec = SHARED_TIME;
     node->offset = file.data_offset;
     node->size = S_ISDIR(file.mode) ? 0 : file.data_size;
     *result = node;

@@ -5,8 +5,9 @@
 struct input_table __hal_input_table(enum region region) {
     if (region == SHARED_REGION)
         return (struct input_table){region, 8, __hal_shared_word(0)};
-    hal_u64 start = sizeof(struct hal_job_header) + ((JOB_FIELD(strings_size) + 7ull) & -8);
-    return (struct input_table){region, start, JOB_FIELD(file_count)};
+    hal_u64 count = JOB_FIELD(file_count), strings_size = count ? JOB_FIELD(strings_size) : 0;
+    return (struct input_table){region, sizeof(struct hal_job_header) + ((strings_size + 7) & -8),
+                                count};
 }
 
 never_inline struct hal_file __hal_input_file(struct input_table table, hal_u64 index) {
@@ -15,14 +16,19 @@ never_inline struct hal_file __hal_input_file(struct input_table table, hal_u64 
     return file;
 }
 
+/* This reads only names, so that the search for a shared file does not end a snapshot. */
 long __hal_first_input(struct input_table table, const char *prefix, size_t size) {
     long found = -1;
     for (hal_u64 low = 0, high = table.count; low < high;) {
         hal_u64 middle = (low + high) / 2;
-        struct hal_file file = __hal_input_file(table, middle);
+        hal_u64 entry = (table.start + middle * sizeof(struct hal_file)) / 8;
+        hal_u64 name_offset =
+            region_word(table.region, entry + offsetof(struct hal_file, name_offset) / 8);
+        hal_u32 name_size =
+            region_word(table.region, entry + offsetof(struct hal_file, name_size) / 8);
         int order = 0;
         for (size_t i = 0; i < size && !order; i++) {
-            int byte = i < file.name_size ? region_byte(table.region, file.name_offset + i) : -1;
+            int byte = i < name_size ? region_byte(table.region, name_offset + i) : -1;
             order = byte - (unsigned char)prefix[i];
         }
         if (order < 0)

@@ -24,8 +24,8 @@ never_inline struct node *__hal_new_node(mode_t mode, enum storage storage, cons
     node->is_input = input_name;
     memcpy(node->input_name, input_name, name_size);
     /* Inputs date from the start of the job, whenever they are first looked up. */
-    struct timespec start = {.tv_sec = JOB_FIELD(seed) + JOB_FIELD(number)};
-    node->times[0] = node->times[1] = node->times[2] = input_name ? start : __hal_now();
+    struct timespec start = {0};
+    node->times[0] = node->times[1] = node->times[2] = input_name ? start : __hal_since_start();
     return node;
 }
 

@@ -51,6 +51,7 @@ struct node {
     char *data;
     /* Where the bytes start in their region, or how many a pipe's reader has taken. */
     size_t offset;
+    /* From the start of the job, since reading the time of day would end a snapshot. */
     struct timespec times[3];
     bool is_journalled;
     /* The folder and entry that last gave it a name, while they still do. */
@@ -159,8 +160,11 @@ static always_inline bool permits(struct node *node, int access) {
     return (node->mode >> 6 & access) == access;
 }
 
+/* In place of the nanoseconds: the time of a shared file, which is the start of the first job. */
+#define SHARED_TIME (-1)
+
 static always_inline void mark_modified(struct node *node) {
-    node->times[MODIFIED] = node->times[CHANGED] = __hal_now();
+    node->times[MODIFIED] = node->times[CHANGED] = __hal_since_start();
 }
 
 static always_inline size_t size_of_node(struct node *node) {

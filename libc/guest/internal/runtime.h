@@ -19,11 +19,19 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-/* A field of the job's header. Each lies within one word. */
-#define JOB_FIELD(name)                                                                            \
-    ((__typeof__(((struct hal_job_header *)0)->name))(__hal_input_word(JOB_OFFSET(name) / 8) >>    \
-                                                      JOB_OFFSET(name) % 8 * 8))
+/* A field of the job's header, or those of its bits that are in a mask. Each lies within one word.
+ */
+#define JOB_FIELD(name) JOB_BITS(name, -1)
+#define JOB_BITS(name, mask)                                                                       \
+    ((JOB_TYPE(name))(__hal_input_bits(JOB_OFFSET(name) / 8, (hal_u64)(JOB_TYPE(name))(mask)       \
+                                                                 << JOB_SHIFT(name)) >>            \
+                      JOB_SHIFT(name)))
+#define JOB_TYPE(name) __typeof__(((struct hal_job_header *)0)->name)
+#define JOB_SHIFT(name) (JOB_OFFSET(name) % 8 * 8)
 #define JOB_OFFSET(name) offsetof(struct hal_job_header, name)
+
+/* The time of day at which the job began, in seconds. */
+#define JOB_START (JOB_FIELD(seed) + JOB_FIELD(number))
 
 /* The user and group that own the job and all of its files. */
 #define HAL_USER 1000
@@ -60,8 +68,9 @@ void __hal_emit(enum hal_stream, const void *bytes, size_t size);
 /* Names a call that cannot work in the job's result, and sets errno to ENOSYS. */
 void __hal_unsupported(const char *name);
 
-/* The nanoseconds since the job began, and the time of day. */
+/* The time since the job began, in two forms, and the time of day. */
 hal_u64 __hal_elapsed(void);
+struct timespec __hal_since_start(void);
 struct timespec __hal_now(void);
 
 /* The next bytes of the job's repeatable entropy. */

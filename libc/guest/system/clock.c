@@ -17,9 +17,13 @@ hal_u64 __hal_elapsed(void) {
     return computed() + __hal_slept;
 }
 
+struct timespec __hal_since_start(void) {
+    return to_timespec(__hal_elapsed());
+}
+
 struct timespec __hal_now(void) {
-    struct timespec now = to_timespec(__hal_elapsed());
-    now.tv_sec += JOB_FIELD(seed) + JOB_FIELD(number);
+    struct timespec now = __hal_since_start();
+    now.tv_sec += JOB_START;
     return now;
 }
 

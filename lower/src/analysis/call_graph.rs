@@ -1,6 +1,7 @@
 //! Orders functions by who calls whom.
 
 use crate::ir::{Callee, Function, FunctionId, IdSet, Program, Terminator};
+use index_vec::{IndexVec, index_vec};
 
 /// The functions that can run, in the order in which the scheduler prefers them.
 ///
@@ -78,6 +79,16 @@ pub(crate) fn callees_first(program: &Program) -> Vec<FunctionId> {
         }
     }
     order
+}
+
+/// For each function, how many calls and function pointers name it in the code that can run.
+pub(crate) fn use_counts(program: &Program) -> IndexVec<FunctionId, usize> {
+    let mut uses = index_vec![0; program.functions.len()];
+    let calls = (callees_first(program).into_iter()).flat_map(|id| callees(&program.functions[id]));
+    for used in calls.chain(program.table.iter().flatten().copied()) {
+        uses[used] += 1;
+    }
+    uses
 }
 
 /// The target of each direct call in a function.

@@ -116,6 +116,27 @@ impl Function {
         })
     }
 
+    /// Moves a block's statements from an index on, and its terminator, to a new block that it jumps
+    /// to. Like the next method, it leaves the new block for `reorder` to place.
+    pub(crate) fn split_block(&mut self, block: BlockId, index: usize) -> BlockId {
+        let jump = Terminator::Jump(self.blocks.next_idx());
+        let old = &mut self.blocks[block];
+        let (statements, site, runs) = (old.statements.split_off(index), old.site, old.runs);
+        let terminator = std::mem::replace(&mut old.terminator, jump);
+        let rest = self.add_block(statements, terminator, site);
+        self.blocks[rest].runs = runs;
+        rest
+    }
+
+    /// Leads the edges into a block through a new, empty one. Those from later blocks stay.
+    pub(crate) fn insert_before(&mut self, block: BlockId) -> BlockId {
+        let new = self.add_block(Vec::new(), Terminator::Jump(block), self.blocks[block].site);
+        for earlier in &mut self.blocks[..block] {
+            (earlier.terminator).retarget(|target| if target == block { new } else { target });
+        }
+        new
+    }
+
     /// The variables that receive the arguments.
     pub(crate) fn parameters(&self) -> impl Iterator<Item = VariableId> + use<> {
         (0..self.parameter_count).map(VariableId::new)

@@ -46,6 +46,7 @@ primitives! {
     IMPORTED {
         InputSize = input_size(I64) -> I64;
         InputWord = input_word(I64) -> I64;
+        InputBits = input_bits(I64, I64) -> I64;
         SharedWord = shared_word(I64) -> I64;
         SharedAddress = shared_address() -> I64;
         Output = output(I64);
@@ -72,6 +73,10 @@ primitives! {
         SelectRecord = select_record(I32);
         /// Drops the setjmp record at a slot, and all newer ones.
         UnlinkRecord = unlink_record(I32);
+        /// The word of the snapshot's record at an index, or 0 if the job does not start from it.
+        ResumePoint = resume_point(I32) -> I32;
+        /// The same, for a job that is known to start from it.
+        SnapshotWord = snapshot_word(I32) -> I64;
         /// Adds one to a counter of the profile. Only a CPU has this.
         Count = count(I32);
     }

@@ -1,17 +1,20 @@
 //! What the threads of one running batch share, and the events that they send to the caller's thread.
 
 mod departures;
+mod outlet;
 mod statistics;
 
 pub(crate) use departures::{Departures, Reason};
+pub(crate) use outlet::{Outlet, Receipt};
 
 pub use statistics::{DeviceStatistics, Statistics};
 
 use crate::bundle::Bundle;
 use crate::governor::Dashboard;
-use crate::job::Region;
+use crate::job::{Region, Results};
 use crate::queue::Queue;
-use crate::{Error, Finished, Settings};
+use crate::snapshot::SnapshotState;
+use crate::{Error, Settings};
 use crossbeam_channel::{Receiver, Sender};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
@@ -35,16 +38,16 @@ pub(crate) struct Batch {
     /// The most that any of the CPU's jobs used of its stack, control stack, heap and log, in bytes.
     pub largest_on_cpu: [AtomicU32; 4],
     pub departures: Departures,
+    pub snapshot: SnapshotState,
     events: Sender<Event>,
 }
 
 /// What the other threads tell the caller's.
 pub(crate) enum Event {
-    Results(Vec<Finished>),
-    /// This is dropped once the results before it have been delivered.
-    Receipt(Sender<()>),
-    /// The result of a job that no device saw.
-    Unreadable(Finished),
+    /// The receipt is dropped once they have been delivered.
+    Results(Vec<Results>, Receipt),
+    /// Those of jobs that no device saw.
+    Unreadable(Vec<Results>, Receipt),
     /// The source has ended, after this many jobs.
     SourceEnded(u64),
     GpuStopped(DeviceStatistics),
@@ -62,7 +65,7 @@ impl Batch {
     ) -> Result<(Self, Receiver<Event>), Error> {
         settings.check()?;
         let workers = settings.cores.get();
-        let (events, inbox) = crossbeam_channel::bounded(2 * workers);
+        let (events, inbox) = crossbeam_channel::unbounded();
         let batch = Self {
             bundle,
             settings: settings.without_files(),
@@ -76,6 +79,7 @@ impl Batch {
             gpu_works: AtomicBool::new(false),
             largest_on_cpu: Default::default(),
             departures: Departures::default(),
+            snapshot: SnapshotState::default(),
             events,
         };
         batch.dashboard.set_rate(settings.rate);

@@ -2,7 +2,7 @@
 
 use super::Reason;
 use crate::job::Task;
-use crate::{Processor, Scheduler, abi};
+use crate::{Processor, Scheduler, SnapshotStatistics, abi};
 use std::time::Duration;
 
 /// What happened to a batch.
@@ -12,6 +12,8 @@ pub struct Statistics {
     pub interrupted: bool,
     /// One entry for each GPU that was started.
     pub gpus: Vec<DeviceStatistics>,
+    /// It is there if a job was watched for a snapshot, as one is in any batch whose jobs had to wait.
+    pub snapshot: Option<SnapshotStatistics>,
     /// What a user should know, though it changed no result.
     pub notices: Vec<String>,
 }

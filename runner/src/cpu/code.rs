@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::abi::hal_cpu_context;
-use crate::bundle::{Bundle, Engine};
+use crate::bundle::{Bundle, Code, Engine};
 use std::io::{self, Write};
 use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,6 +13,7 @@ pub(crate) struct HostCode {
     pub resume: unsafe extern "C" fn(*mut hal_cpu_context, u64),
     /// Whether a job can read the shared region as memory.
     pub maps_files: bool,
+    pub takes_snapshots: bool,
     library: libloading::Library,
     /// The loader knows a library by its path, so no other may get this descriptor's number.
     _file: memfd::Memfd,
@@ -30,8 +31,7 @@ enum Start {
 impl HostCode {
     pub(crate) fn load(bundle: &Bundle) -> Result<Self, Error> {
         let code = (bundle.cpu_code()).map_err(|error| Error::Bundle(error.to_string()))?;
-        Self::open(&code.bytes, code.engine)
-            .map_err(Error::while_trying_to("load the program's code"))
+        Self::open(code).map_err(Error::while_trying_to("load the program's code"))
     }
 
     /// The bytes of native stack that a job needs under this stack limit.
@@ -72,11 +72,11 @@ impl HostCode {
             .collect()
     }
 
-    fn open(code: &[u8], engine: Engine) -> io::Result<Self> {
+    fn open(code: &Code) -> io::Result<Self> {
         let file = memfd::MemfdOptions::new()
             .create("haliotis")
             .map_err(io::Error::other)?;
-        file.as_file().write_all(code)?;
+        file.as_file().write_all(&code.bytes)?;
         // A debugger opens the library by the same path, and to it `/proc/self` is the debugger.
         let path = std::fs::canonicalize("/proc/self/fd")?.join(file.as_raw_fd().to_string());
         // SAFETY: The bundle's checksum held, so this is the object that the build linked. It has
@@ -84,7 +84,7 @@ impl HostCode {
         // library, which is stored beside them, is loaded.
         unsafe {
             let library = libloading::Library::new(&path).map_err(io::Error::other)?;
-            let start = match engine {
+            let start = match code.engine {
                 Engine::Segments => {
                     Start::Segments(*library.get("hal_cpu_start").map_err(io::Error::other)?)
                 }
@@ -101,6 +101,7 @@ impl HostCode {
                 resume: *library.get("hal_cpu_resume").map_err(io::Error::other)?,
                 maps_files: (library.get::<*const u32>("hal_cpu_maps_files"))
                     .is_ok_and(|flag| **flag != 0),
+                takes_snapshots: code.engine == Engine::Calls && code.interface >= 3,
                 library,
                 _file: file,
             })

@@ -1,19 +1,27 @@
 //! The memory of one context on the CPU. Its parts lie at the distances of their guest addresses.
 
 use super::code::HostCode;
-use super::pages::{Pages, SharedBytes};
+use super::pages::{Pages, SharedBytes, faults_so_far};
 use crate::batch::Batch;
 use crate::bundle::Bundle;
 use crate::job::PAGE_SIZE;
+use crate::snapshot::Snapshot;
 use crate::{Heap, abi};
 use std::io;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 /// The guest address of the shared region, as in `runtime-cu/shared/addresses.h`.
 const SHARED_ADDRESS: usize = 1 << 32;
 
-/// A job that used more than this gets its pages freed rather than zeroed.
+/// Memory is restored by copying, or by freeing its pages, which costs only those that the next job
+/// touches. Below the first size it is always copied, and above the second always freed.
+const COPIED_SIZE: usize = 512 << 10;
 const KEPT_SIZE: usize = 16 << 20;
+/// In between, a page fault is taken to cost as much as copying this many bytes. Once the faults of a
+/// job have cost more than a copy, so many jobs get copies.
+const FAULT_COST: u64 = 32 << 10;
+const COPIES_BETWEEN_TRIALS: u32 = 256;
 
 /// After a job of this much fuel, which can have recursed deeply, all but the top of the native stack is freed.
 const DEEP_JOB_FUEL: u64 = 1 << 21;
@@ -36,9 +44,29 @@ fn guest_stack_room(limit: usize) -> usize {
     }
 }
 
-/// Read-only data that all cores map. It is made when the first of them needs it.
+/// Bytes that all cores map. They are made when the first of them needs them.
 #[derive(Default)]
-pub(super) struct Shared(OnceLock<io::Result<SharedBytes>>);
+struct Shared(OnceLock<io::Result<SharedBytes>>);
+
+/// The read-only part of the image, and its initialised data.
+#[derive(Default)]
+pub(super) struct ProgramPages {
+    read_only: Shared,
+    data: Shared,
+}
+
+/// The shared files, and the data of the snapshot.
+#[derive(Default)]
+pub(super) struct BatchPages {
+    files: Shared,
+    data: Shared,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct SharedPages<'a> {
+    pub program: &'a ProgramPages,
+    pub batch: &'a BatchPages,
+}
 
 pub(super) struct Memory {
     bundle: Arc<Bundle>,
@@ -54,6 +82,12 @@ pub(super) struct Memory {
     top: usize,
     /// The start of the control stack, relative to `HAL_STACK_TOP`.
     pub control_top: i32,
+    /// What it holds between jobs, if not the image.
+    snapshot: Option<Arc<Snapshot>>,
+    /// The pages of `guest` in which large data of either is mapped, and so comes back when they are freed.
+    mapped: Range<usize>,
+    copies_left: u32,
+    faults_before: u64,
 }
 
 impl Shared {
@@ -68,19 +102,19 @@ impl Memory {
     pub(super) fn for_batch(
         batch: &Batch,
         code: &HostCode,
-        (image, files): (&Shared, &Shared),
+        pages: SharedPages,
         earlier: Option<Self>,
     ) -> io::Result<Self> {
         let limits = &batch.settings.limits;
         let files = code
             .maps_files
-            .then(|| files.of(batch.shared.bytes()))
+            .then(|| pages.batch.files.of(batch.shared.bytes()))
             .transpose()?;
         let files_size = files.map_or(0, |files| files.size);
         let layout = [limits.memory as usize, limits.stack as usize, files_size];
         let mut memory = match earlier.filter(|memory| memory.layout == layout) {
             Some(memory) => memory,
-            None => Self::new(batch.bundle.clone(), code, image, layout)?,
+            None => Self::new(batch.bundle.clone(), code, pages, layout)?,
         };
         if let Some(files) = files {
             memory.files.share(0, files)?;
@@ -91,7 +125,7 @@ impl Memory {
     fn new(
         bundle: Arc<Bundle>,
         code: &HostCode,
-        image: &Shared,
+        shared_pages: SharedPages,
         layout: [usize; 3],
     ) -> io::Result<Self> {
         let [heap_limit, stack_limit, files_size] = layout;
@@ -115,11 +149,14 @@ impl Memory {
         ])?;
         let shared = bundle.shared_size as usize / PAGE_SIZE * PAGE_SIZE;
         if shared > 0 {
-            guest.share(top, image.of(&bundle.image[..shared])?)?;
+            guest.share(
+                top,
+                shared_pages.program.read_only.of(&bundle.image[..shared])?,
+            )?;
         }
-        guest.bytes_mut()[top..][shared..bundle.image.len()]
-            .copy_from_slice(&bundle.image[shared..]);
-        Ok(Self {
+        let rest = shared..bundle.read_only_size as usize;
+        guest.bytes_mut()[top..][rest.clone()].copy_from_slice(&bundle.image[rest]);
+        let mut memory = Self {
             bundle,
             layout,
             native,
@@ -127,7 +164,54 @@ impl Memory {
             files,
             top,
             control_top: -(stack as i32),
-        })
+            snapshot: None,
+            mapped: top..top,
+            copies_left: 0,
+            faults_before: 0,
+        };
+        memory.map_data(&shared_pages.program.data)?;
+        Ok(memory)
+    }
+
+    /// Makes it hold a snapshot, or the image.
+    pub(super) fn start_from(
+        &mut self,
+        snapshot: Option<&Arc<Snapshot>>,
+        pages: SharedPages,
+    ) -> io::Result<()> {
+        if self.snapshot.as_ref().map(Arc::as_ptr) == snapshot.map(Arc::as_ptr) {
+            return Ok(());
+        }
+        let old_stack = self.snapshot.as_ref().map_or(0, |old| old.stack.len());
+        self.snapshot = snapshot.cloned();
+        self.restore_stack(old_stack)?;
+        self.guest.unshare(self.mapped.clone())?;
+        self.map_data(snapshot.map_or(&pages.program.data, |_| &pages.batch.data))
+    }
+
+    fn map_data(&mut self, pages: &Shared) -> io::Result<()> {
+        let (start, data) = (self.data_start(), start_data(&self.bundle, &self.snapshot));
+        let (first_page, end) = (start.next_multiple_of(PAGE_SIZE), start + data.len());
+        self.mapped = end..end;
+        if data.len() > COPIED_SIZE / 2 {
+            self.mapped = first_page..end / PAGE_SIZE * PAGE_SIZE;
+            let whole_pages = &data[first_page - start..][..self.mapped.len()];
+            self.guest.share(first_page, pages.of(whole_pages)?)?;
+        }
+        self.restore_data(self.guest.size(), true)
+    }
+
+    fn data_start(&self) -> usize {
+        self.top + self.bundle.read_only_size as usize
+    }
+
+    /// The stack, and the writable data and the heap up to the last word that is not zero.
+    pub(super) fn changeable_parts(&self, stack_low: i32, heap_end: u32) -> (&[u8], &[u8]) {
+        let bytes = self.guest.bytes();
+        let data = &bytes[self.data_start()..self.top + heap_end as usize];
+        let zeros = data.rchunks(8).take_while(|word| *word == [0; 8]).count();
+        let stack = &bytes[self.top - stack_low.unsigned_abs() as usize..self.top];
+        (stack, &data[..data.len() - 8 * zeros])
     }
 
     pub(super) fn stack_top(&mut self) -> u64 {
@@ -168,26 +252,67 @@ impl Memory {
 
     /// Undoes what a job did between these two addresses.
     pub(super) fn reset(&mut self, stack_low: i32, heap_end: u32, fuel: u64) -> io::Result<()> {
-        let (image, read_only) = (&self.bundle.image, self.bundle.read_only_size as usize);
-        let (top, zeros) = (self.top, self.top + image.len());
-        let (mut start, mut end) = (
-            top - stack_low.unsigned_abs() as usize,
-            top + heap_end as usize,
-        );
-        if (top - start) + (end - zeros) > KEPT_SIZE {
-            let (kept, size) = (zeros.next_multiple_of(PAGE_SIZE), self.guest.size());
-            self.guest.free(0..top)?;
-            self.guest.free(kept..size)?;
-            (start, end) = (top, kept);
-        }
         let idle_stack = self.native.size().checked_sub(KEPT_NATIVE_STACK + STAGGER);
         if let Some(size) = idle_stack.filter(|_| fuel > DEEP_JOB_FUEL) {
             self.native.free(0..size)?;
         }
-        let bytes = self.guest.bytes_mut();
-        bytes[start..top].fill(0);
-        bytes[top + read_only..zeros].copy_from_slice(&image[read_only..]);
-        bytes[zeros..end].fill(0);
+        self.restore_stack(stack_low.unsigned_abs() as usize)?;
+        let end = self.top + heap_end as usize;
+        let frees = self.should_free(end - self.data_start());
+        self.restore_data(end, frees)
+    }
+
+    fn should_free(&mut self, size: usize) -> bool {
+        if !(COPIED_SIZE..=KEPT_SIZE).contains(&size) {
+            return size > KEPT_SIZE;
+        }
+        let before = std::mem::replace(&mut self.faults_before, faults_so_far());
+        self.copies_left = match self.copies_left {
+            0 if self.faults_before.saturating_sub(before) * FAULT_COST > size as u64 => {
+                COPIES_BETWEEN_TRIALS
+            }
+            left => left.saturating_sub(1),
+        };
+        self.copies_left == 0
+    }
+
+    /// So many bytes of it may have changed.
+    fn restore_stack(&mut self, mut depth: usize) -> io::Result<()> {
+        if depth > KEPT_SIZE {
+            self.guest.free(0..self.top)?;
+            depth = 0;
+        }
+        let kept = self.snapshot.as_ref().map_or(&[][..], |it| &it.stack);
+        let stack = &mut self.guest.bytes_mut()[self.top - depth.max(kept.len())..self.top];
+        let (zeros, copy) = stack.split_at_mut(stack.len() - kept.len());
+        zeros.fill(0);
+        copy.copy_from_slice(kept);
         Ok(())
+    }
+
+    /// It may have changed up to an offset in `guest`.
+    fn restore_data(&mut self, mut end: usize, frees: bool) -> io::Result<()> {
+        let (start, data) = (self.data_start(), start_data(&self.bundle, &self.snapshot));
+        let data_end = start + data.len();
+        let mut kept = data_end..data_end;
+        if frees {
+            let first_page = start.next_multiple_of(PAGE_SIZE);
+            self.guest
+                .free(first_page..end.next_multiple_of(PAGE_SIZE))?;
+            (end, kept) = (first_page, self.mapped.clone());
+        }
+        let bytes = self.guest.bytes_mut();
+        bytes[start..kept.start].copy_from_slice(&data[..kept.start - start]);
+        bytes[kept.end..data_end].copy_from_slice(&data[kept.end - start..]);
+        bytes[data_end..end.max(data_end)].fill(0);
+        Ok(())
+    }
+}
+
+/// The writable data with which a job starts. Zeros follow.
+fn start_data<'a>(bundle: &'a Bundle, snapshot: &'a Option<Arc<Snapshot>>) -> &'a [u8] {
+    match snapshot {
+        Some(snapshot) => &snapshot.data,
+        None => &bundle.image[bundle.read_only_size as usize..],
     }
 }

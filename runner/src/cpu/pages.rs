@@ -5,6 +5,11 @@ use rustix::mm::{self, Advice, MapFlags, ProtFlags};
 use std::io::{self, Write};
 use std::ops::Range;
 
+const ACCESS: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
+const REPLACING: MapFlags = MapFlags::PRIVATE
+    .union(MapFlags::FIXED)
+    .union(MapFlags::NORESERVE);
+
 /// Whole pages, which are unmapped when this is dropped.
 pub(super) struct Pages {
     start: *mut u8,
@@ -76,21 +81,29 @@ impl Pages {
     /// Puts the bytes in place of the pages from this offset on. A write changes only this mapping.
     pub(super) fn share(&mut self, offset: usize, shared: &SharedBytes) -> io::Result<()> {
         let place = &mut self.bytes_mut()[offset..][..shared.size];
-        let (access, flags) = (
-            ProtFlags::READ | ProtFlags::WRITE,
-            MapFlags::PRIVATE | MapFlags::FIXED | MapFlags::NORESERVE,
-        );
         // SAFETY: This replaces only pages of this value, which nothing borrows.
         unsafe {
             mm::mmap(
                 place.as_mut_ptr().cast(),
                 place.len(),
-                access,
-                flags,
+                ACCESS,
+                REPLACING,
                 shared.file.as_file(),
                 0,
             )
         }?;
+        Ok(())
+    }
+
+    /// Makes a range of whole pages plain zeros again, whatever was shared there.
+    pub(super) fn unshare(&mut self, range: Range<usize>) -> io::Result<()> {
+        let place = &mut self.bytes_mut()[range];
+        if !place.is_empty() {
+            // SAFETY: As in `share`.
+            unsafe {
+                mm::mmap_anonymous(place.as_mut_ptr().cast(), place.len(), ACCESS, REPLACING)
+            }?;
+        }
         Ok(())
     }
 
@@ -106,6 +119,16 @@ impl Pages {
             )
         }?;
         Ok(())
+    }
+}
+
+/// How many page faults the calling thread has had.
+pub(super) fn faults_so_far() -> u64 {
+    // SAFETY: All zeros are a valid structure, and the call only writes to it.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage);
+        usage.ru_minflt as u64
     }
 }
 

@@ -74,6 +74,9 @@ pub struct Gear {
     pub(crate) groups: usize,
     /// How many lanes of a warp work at once, where each keeps its context.
     pub(crate) lanes: u32,
+    /// Whether lockstep keeps all the warps of a multiprocessor together, which then share the
+    /// fetching of code.
+    pub(crate) syncs_block: bool,
     /// The bytes that a context gets, unless its jobs have asked for more.
     pub(crate) window: usize,
 }
@@ -90,6 +93,7 @@ impl Gear {
             },
             groups: 1,
             lanes: WARP,
+            syncs_block: false,
             window: Self::DEFAULT_WINDOW,
         }
     }
@@ -109,6 +113,9 @@ impl Gear {
 impl fmt::Display for Gear {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "{}", self.scheduler)?;
+        if self.syncs_block {
+            write!(formatter, ",sync=block")?;
+        }
         if self.groups != 1 {
             write!(formatter, ",contexts={}%", 100 / self.groups)?;
         }
@@ -149,12 +156,22 @@ impl FromStr for Gear {
                 }
                 ("lanes", "16") => gear.lanes = 16,
                 ("lanes", _) => return Err("the lanes are 32 or 16"),
+                ("sync", _) if gear.scheduler != Scheduler::Lockstep => {
+                    return Err("only `lockstep` takes `sync`");
+                }
+                ("sync", "warp") => gear.syncs_block = false,
+                ("sync", "block") => gear.syncs_block = true,
+                ("sync", _) => return Err("`sync` is warp or block"),
                 ("window", size) => {
                     let kilobytes = size.strip_suffix('K').and_then(|size| size.parse().ok());
                     let kilobytes = kilobytes.filter(|size: &usize| (1..=1 << 20).contains(size));
                     gear.window = kilobytes.ok_or("a window is between 1K and 1048576K")? << 10;
                 }
-                _ => return Err("write a gear as in lockstep,contexts=50%,lanes=16,window=96K"),
+                _ => {
+                    return Err(
+                        "write a gear as in lockstep,sync=block,contexts=50%,lanes=16,window=96K",
+                    );
+                }
             }
         }
         Ok(gear)

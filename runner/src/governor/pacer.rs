@@ -2,7 +2,7 @@
 
 use super::Dashboard;
 use super::rate_controller::{JobCounts, RateController};
-use crate::Finished;
+use crate::job::{Finished, Results};
 use crate::queue::Queue;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -48,11 +48,12 @@ impl<'a> Pacer<'a> {
     }
 
     /// Takes new results, and returns those that are due. The devices have finished `ran` jobs.
-    pub(crate) fn pace(&mut self, results: Vec<Finished>, ran: u64) -> Vec<Finished> {
+    pub(crate) fn pace(&mut self, results: Vec<Results>, ran: u64) -> Vec<Results> {
         self.follow_dashboard();
         if self.controller.is_none() && self.is_empty() {
             return results;
         }
+        let results = Results::unpack(results);
         self.bytes += results
             .iter()
             .map(|(_, result)| result.footprint())
@@ -69,12 +70,12 @@ impl<'a> Pacer<'a> {
             leaving.push(finished);
         }
         self.early += (leaving.len() as u64).saturating_sub(due - made_up);
-        leaving
+        vec![leaving.into_iter().collect()]
     }
 
     /// All that is held back.
-    pub(crate) fn stop(self) -> Vec<Finished> {
-        self.reserve.into()
+    pub(crate) fn stop(self) -> Vec<Results> {
+        vec![self.reserve.into_iter().collect()]
     }
 
     fn follow_dashboard(&mut self) {

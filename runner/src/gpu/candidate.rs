@@ -38,6 +38,7 @@ impl PartialEq for Selection {
 pub(super) struct Piece<'a> {
     pub target: &'a Target,
     pub engine: Engine,
+    pub interface: u32,
     pub kernel: &'a [u8],
 }
 
@@ -64,9 +65,11 @@ impl Selection {
             note_other_engine(batch, processor, why_not);
         }
         // Only loaded segments tell whether they have the pool, which the interpreter stands in for.
-        let may_change = asked.is_none() || scheduler == Scheduler::Pool;
+        // Those of CUDA also need its bytecode for their cold functions.
+        let is_cuda = matches!(processor, Processor::Cuda(_));
+        let is_needed = asked.is_none() || scheduler == Scheduler::Pool || is_cuda;
         let second = find(Engine::Interpreter)
-            .filter(|_| may_change && code[first].engine == Engine::Segments);
+            .filter(|_| is_needed && code[first].engine == Engine::Segments);
         Some(Self {
             bundle: bundle.clone(),
             places: [first].into_iter().chain(second).collect(),
@@ -95,13 +98,14 @@ impl Selection {
             let Code {
                 target,
                 engine,
+                interface,
                 bytes,
-                ..
             } = &self.bundle.code[index];
             let interpreter = interpreted.filter(|_| *engine == Engine::Interpreter);
             Piece {
                 target,
                 engine: *engine,
+                interface: *interface,
                 kernel: interpreter.map_or(bytes, |it| &it.kernel),
             }
         };

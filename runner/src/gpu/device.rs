@@ -35,6 +35,11 @@ pub(super) trait GpuDevice: Send {
 
     fn kernel(&self, scheduler: Scheduler) -> Result<Kernel>;
 
+    /// The kernel that keeps a whole block in lockstep, if the loaded code has one.
+    fn block_kernel(&self) -> Result<Option<Kernel>> {
+        Ok(None)
+    }
+
     /// The lanes of a warp.
     fn lanes(&self) -> u32;
 
@@ -132,6 +137,13 @@ impl dyn GpuDevice + '_ {
         let mut buffer = self.reserve(size_of_val(words))?;
         self.write(&mut buffer, 0, bytemuck::cast_slice(words))?;
         Ok(buffer)
+    }
+}
+
+impl Staging for Vec<u64> {
+    fn words(&mut self, count: usize) -> Result<&mut [u64]> {
+        self.resize(self.len().max(count), 0);
+        Ok(&mut self[..count])
     }
 }
 

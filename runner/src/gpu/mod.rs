@@ -11,11 +11,13 @@ mod cuda;
 mod device;
 mod engine;
 mod kernel;
+mod ledger;
 mod opencl;
 mod parallel;
 mod reports;
 mod share;
 mod slow_call;
+mod start;
 mod stragglers;
 mod window;
 
@@ -32,10 +34,16 @@ use candidate::Candidate;
 use choice::Inventory;
 use device::Failure;
 use parallel::Parallel;
-use share::{OpenGpu, Share, Slot, sample_memory};
+use share::{OpenGpu, Share, Slot, sample_jobs};
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+/// The host keeps each job's input until it is reported, in case it has to run again.
+const HELD_BYTES_LIMIT: usize = 3 << 29;
+/// A GPU waits while its results take more than this, with their inputs, before they are delivered.
+const UNDELIVERED_BYTES: usize = 512 << 20;
 
 /// What a session keeps of its GPUs from one batch to the next.
 pub(crate) struct Gpus {
@@ -118,7 +126,11 @@ impl Gpus {
         };
         let slot = slot.map_err(|error| Error::Device(failed(error)))?;
         if let Some(workers) = workers {
-            sample_memory(batch, workers, &parallel);
+            sample_jobs(batch, workers, &parallel);
+        }
+        // A lane would take hundreds of times as long to get there.
+        while batch.snapshot.is_being_taken() && !batch.queue.is_closed() {
+            batch.queue.pause(Duration::from_millis(1));
         }
         let later = batch
             .settings

@@ -106,8 +106,9 @@ impl Share {
     }
 }
 
-/// Has each core run copies of some jobs for a moment, so that the first windows are large enough.
-pub(super) fn sample_memory(batch: &Batch, workers: &Workers, parallel: &Parallel) {
+/// Runs copies of some jobs on the CPU: one for the snapshot, and then others for a moment on each
+/// core, so that the first windows are large enough.
+pub(super) fn sample_jobs(batch: &Batch, workers: &Workers, parallel: &Parallel) {
     let is_undecided = || {
         let backlog = batch.queue.backlog();
         backlog.fresh < LEAST_SAMPLED_BATCH && !backlog.source_ended && !backlog.full
@@ -115,13 +116,21 @@ pub(super) fn sample_memory(batch: &Batch, workers: &Workers, parallel: &Paralle
     while is_undecided() && batch.started.elapsed() < SOURCE_PATIENCE && !batch.queue.is_closed() {
         batch.queue.pause(Duration::from_millis(1));
     }
+    if let [first, _] = &batch.queue.sample(2)[..]
+        && batch.settings.snapshot
+        && !batch.snapshot.is_begun()
+    {
+        workers.sample(batch, first, || {
+            batch.snapshot.is_being_taken() && !batch.queue.is_closed()
+        });
+    }
     if batch.queue.backlog().fresh >= LEAST_SAMPLED_BATCH {
         let tasks = batch.queue.sample(SAMPLES_PER_CORE * batch.workers);
         let deadline = Instant::now() + SAMPLING_TIME;
         // Each core starts one job, however late it gets to it.
         let sample = |(index, task): (usize, _)| {
             if index.is_multiple_of(SAMPLES_PER_CORE) || Instant::now() < deadline {
-                workers.sample(batch, task, deadline);
+                workers.sample(batch, &task, || Instant::now() < deadline);
             }
         };
         parallel.run(|| tasks.into_par_iter().enumerate().for_each(sample));

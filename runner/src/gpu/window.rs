@@ -2,7 +2,7 @@
 
 use crate::batch::Batch;
 use crate::bundle::Bundle;
-use crate::job::Task;
+use crate::job::{Task, Tasks};
 use crate::{Limits, abi};
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -30,6 +30,12 @@ pub(super) struct GpuTask {
     pub needs: Window,
 }
 
+/// The same for jobs that follow each other.
+pub(super) struct GpuTasks {
+    pub tasks: Tasks,
+    pub needs: Window,
+}
+
 /// What bounds the windows of one batch.
 #[derive(Clone, Copy)]
 pub(super) struct Bounds {
@@ -44,8 +50,54 @@ impl GpuTask {
     /// Subtracts the job's input from the room for inputs, and returns whether there was any left.
     pub(super) fn take_room(&self, room: &mut usize) -> bool {
         let had_room = *room > 0;
-        *room = room.saturating_sub(self.task.input.size);
+        *room = room.saturating_sub(self.task.job().input_size);
         had_room
+    }
+}
+
+impl GpuTasks {
+    pub(super) fn task(&self, index: usize) -> GpuTask {
+        GpuTask {
+            task: self.tasks.task(index),
+            needs: self.needs,
+        }
+    }
+
+    /// Joins the jobs that follow each other and have the same needs.
+    pub(super) fn joined(jobs: impl IntoIterator<Item = GpuTask>) -> Vec<Self> {
+        let mut runs: Vec<Self> = Vec::new();
+        for GpuTask { task, needs } in jobs {
+            let apart = match runs.last_mut().filter(|last| last.needs == needs) {
+                Some(last) => last.tasks.append(task).err(),
+                None => Some(task),
+            };
+            runs.extend(apart.map(|task| Self {
+                tasks: task.into(),
+                needs,
+            }));
+        }
+        runs
+    }
+
+    /// Jobs from the queue, apart from those with larger inputs, which are returned one by one.
+    pub(super) fn fresh(
+        taken: Vec<Tasks>,
+        needs: Window,
+        largest_input: usize,
+    ) -> (Vec<Self>, Vec<Task>) {
+        let (mut runs, mut too_large) = (Vec::new(), Vec::new());
+        for tasks in taken {
+            let run = Self { tasks, needs };
+            if run.tasks.footprint() <= largest_input {
+                runs.push(run);
+                continue;
+            }
+            let mut jobs: Vec<_> = (0..run.tasks.len()).map(|index| run.task(index)).collect();
+            let large = jobs.extract_if(.., |job| job.task.job().input_size > largest_input);
+            too_large.extend(large.map(|job| job.task));
+            runs.extend(Self::joined(jobs));
+        }
+        (runs, too_large)
     }
 }
 

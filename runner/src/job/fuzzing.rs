@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{File, Job, JobResult, Output, Processor, Region, Task, journal};
+use super::{File, Job, JobBlock, JobResult, Output, Processor, Region, journal};
 use crate::abi::{HAL_OUTCOME_EXIT, hal_report};
 
 /// It is small, so that short inputs reach it.
@@ -19,12 +19,19 @@ pub fn read_log(bytes: &[u8]) {
     Output::runs(&log).for_each(|run| output.absorb(run));
     let mut job = Job::new(1);
     job.files.push(File::new(INPUT_NAME, INPUT));
-    let task = Task::new(0, job, b"program", 0);
+    let mut block = JobBlock::default();
+    block.push(&job, b"program", 0);
     let report = hal_report {
         outcome: HAL_OUTCOME_EXIT,
         ..hal_report::default()
     };
-    let result = JobResult::new(task, &Region::shared(&[]), &report, output, Processor::Cpu);
+    let result = JobResult::new(
+        block.get(0),
+        &Region::shared(&[]),
+        &report,
+        &mut output,
+        Processor::Cpu,
+    );
     assert!(result.stdout.len() + result.stderr.len() <= OUTPUT_LIMIT);
     check_files(&result.files, OUTPUT_LIMIT);
 }

@@ -34,6 +34,23 @@ pub struct File {
     pub mode: u32,
 }
 
+/// Jobs that are each written over the last, so that their memory is used again.
+pub trait Jobs {
+    /// Returns false if there are no more.
+    fn next_into(&mut self, job: &mut Job) -> bool;
+}
+
+/// The jobs of an iterator.
+pub(crate) struct Owned<All>(pub All);
+
+impl<All: Iterator<Item = Job>> Jobs for Owned<All> {
+    fn next_into(&mut self, job: &mut Job) -> bool {
+        // The last one's memory is freed first, since it may be large.
+        *job = Job::default();
+        self.0.next().map(|next| *job = next).is_some()
+    }
+}
+
 impl Job {
     pub fn new(number: u64) -> Self {
         Self {

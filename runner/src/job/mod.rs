@@ -1,17 +1,23 @@
 //! What goes into a job and what comes out of it, whichever device runs it.
 
+mod block;
 #[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod heap;
 mod input;
 mod journal;
+mod output;
 mod region;
 mod result;
+mod results;
 mod task;
 
+pub(crate) use block::{JobBlock, JobView};
 pub use heap::Heap;
-pub use input::{File, INPUT_LIMIT, Job};
+pub(crate) use input::Owned;
+pub use input::{File, INPUT_LIMIT, Job, Jobs};
+pub(crate) use output::Output;
 pub(crate) use region::{PAGE_SIZE, Region, read_prefix};
-pub(crate) use result::Output;
 pub use result::{Finished, Frame, JobResult, Outcome, Processor};
-pub(crate) use task::Task;
+pub use results::{Results, ResultsPart};
+pub(crate) use task::{Task, Tasks};

@@ -1,10 +1,11 @@
 //! What a job leaves behind, and how that is put together from its output log.
 
+use super::block::JobView;
 use super::heap::Heap;
 use super::input::Job;
 use super::journal;
+use super::output::{Output, fitted};
 use super::region::{Region, normalised};
-use super::task::Task;
 use crate::abi;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -152,14 +153,14 @@ impl JobResult {
     }
 
     pub(crate) fn new(
-        task: Task,
+        job: JobView,
         shared: &Region,
         report: &abi::hal_report,
-        output: Output,
+        output: &mut Output,
         device: Processor,
     ) -> Self {
         let (outcome, status) = Outcome::of(report.outcome, report.status);
-        let original = |name: &[u8]| task.original_file(shared, name).map(<[u8]>::to_vec);
+        let original = |name: &[u8]| job.original_file(shared, name).map(<[u8]>::to_vec);
         let files = match output.journal.is_empty() {
             true => BTreeMap::new(),
             false => journal::written_files(&output.journal, &original, output.limit),
@@ -174,23 +175,21 @@ impl JobResult {
         unsupported.sort();
         unsupported.dedup();
         Self {
-            number: task.number,
-            label: task.label,
-            note: task.note,
-            input_size: task.input.size as u64,
+            number: job.number,
+            label: job.label.to_vec(),
+            note: job.note.to_vec(),
+            input_size: job.input_size as u64,
             outcome,
             status,
-            stdout: fitted(output.stdout),
-            stderr: fitted(output.stderr),
+            stdout: fitted(&mut output.stdout),
+            stderr: fitted(&mut output.stderr),
             files,
             unsupported,
             device,
             fuel: report.fuel,
-            peak_memory: u64::from(report.heap_end) + u64::from(report.stack_low.unsigned_abs()),
+            peak_memory: peak_memory(report),
             out_of_memory: report.out_of_memory != 0,
-            backtrace: Vec::new(),
-            loop_frames: Vec::new(),
-            heap: None,
+            ..Self::blank()
         }
     }
 
@@ -200,11 +199,24 @@ impl JobResult {
             number: job.number,
             label: job.label,
             note: job.note,
-            input_size: 0,
             outcome: Outcome::UnreadableInput,
             status: 66,
-            stdout: Vec::new(),
             stderr: (reason + "\n").into_bytes(),
+            ..Self::blank()
+        }
+    }
+
+    /// That of a job which did nothing but exit.
+    pub(super) fn blank() -> Self {
+        Self {
+            number: 0,
+            label: Vec::new(),
+            note: Vec::new(),
+            input_size: 0,
+            outcome: Outcome::Exit,
+            status: 0,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
             files: BTreeMap::new(),
             unsupported: Vec::new(),
             device: Processor::Cpu,
@@ -234,66 +246,6 @@ impl JobResult {
     }
 }
 
-/// A stream of this size gets room for much more at once. Pages that are never touched cost
-/// nothing, whereas each doubling holds two copies.
-const LONG_STREAM: usize = 4 << 20;
-
-/// Gives back the room that a long stream did not need.
-fn fitted(mut stream: Vec<u8>) -> Vec<u8> {
-    if stream.len() >= LONG_STREAM / 2 {
-        stream.shrink_to_fit();
-    }
-    stream
-}
-
-/// A job's streams, as far as its log has been read.
-#[derive(Default)]
-pub(crate) struct Output {
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-    journal: Vec<u8>,
-    unsupported: Vec<u8>,
-    size: u64,
-    limit: u64,
-}
-
-impl Output {
-    pub(crate) fn new(limit: u64) -> Self {
-        Self {
-            limit,
-            ..Self::default()
-        }
-    }
-
-    /// Splits a log into runs of entries for one stream.
-    pub(crate) fn runs(log: &[u64]) -> impl Iterator<Item = &[u64]> {
-        log.chunk_by(|left, right| {
-            left >> abi::HAL_ENTRY_STREAM_SHIFT == right >> abi::HAL_ENTRY_STREAM_SHIFT
-        })
-    }
-
-    /// Takes in one run. The entry that crosses the limit is cut there.
-    pub(crate) fn absorb(&mut self, run: &[u64]) {
-        let stream = match (run[0] >> abi::HAL_ENTRY_STREAM_SHIFT) as u32 {
-            abi::HAL_STREAM_STDOUT => &mut self.stdout,
-            abi::HAL_STREAM_STDERR => &mut self.stderr,
-            abi::HAL_STREAM_FILES => &mut self.journal,
-            abi::HAL_STREAM_UNSUPPORTED => &mut self.unsupported,
-            _ => return,
-        };
-        let needed = run.len() * abi::HAL_ENTRY_BYTES as usize + 1;
-        if stream.len() >= LONG_STREAM && stream.len() + needed > stream.capacity() {
-            let allowed = (self.limit - self.size).min(16 * stream.len() as u64);
-            stream.reserve_exact(needed + allowed as usize);
-        }
-        stream.reserve(needed);
-        for entry in run {
-            let count = (entry >> abi::HAL_ENTRY_COUNT_SHIFT & u64::from(abi::HAL_ENTRY_BYTES))
-                .min(self.limit - self.size);
-            let end = stream.len() + count as usize;
-            stream.extend(entry.to_le_bytes());
-            stream.truncate(end);
-            self.size += count;
-        }
-    }
+pub(super) fn peak_memory(report: &abi::hal_report) -> u64 {
+    u64::from(report.heap_end) + u64::from(report.stack_low.unsigned_abs())
 }

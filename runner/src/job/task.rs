@@ -1,67 +1,30 @@
-//! A job whose input has been laid out for the guest, as the queue and the devices hold it.
+//! Jobs on their way through the runner: those of a block that the queue or a device holds.
 
-use super::input::Job;
-use super::region::{Region, read_prefix};
-use crate::abi::hal_job_header;
+use super::block::{JobBlock, JobView};
 use crate::batch::Reason;
-use bytemuck::bytes_of;
+use std::ops::Range;
+use std::sync::Arc;
 
-/// A job on its way through the runner.
 #[derive(Clone)]
 pub(crate) struct Task {
+    block: Arc<JobBlock>,
+    index: usize,
     /// Its place in the batch, from 0.
-    pub sequence: u64,
-    pub number: u64,
-    pub label: Vec<u8>,
-    pub note: Vec<u8>,
-    pub input: Region,
+    pub place: u64,
     /// Why a GPU gave it to the CPU, if one did.
     pub left_gpu: Option<Reason>,
 }
 
+/// One or more tasks that follow each other in a block and in the batch.
+#[derive(Clone)]
+pub(crate) struct Tasks {
+    pub first: Task,
+    count: usize,
+}
+
 impl Task {
-    pub(crate) fn new(sequence: u64, job: Job, argv0: &[u8], seed: u64) -> Self {
-        let others = job
-            .arguments
-            .iter()
-            .chain(&job.environment)
-            .map(Vec::as_slice);
-        // A C string ends at its first NUL, and what follows must not become the next string.
-        let strings = [argv0]
-            .into_iter()
-            .chain(others)
-            .map(|string| string.split(|&byte| byte == 0).next().unwrap_or_default());
-        let strings_size: usize = strings.clone().map(|string| string.len() + 1).sum();
-        let mut input = Region::default();
-        input
-            .words
-            .reserve_exact((size_of::<hal_job_header>() + strings_size + job.stdin.len()) / 8 + 2);
-        input.append(bytes_of(&hal_job_header::default()));
-        for string in strings {
-            input.append(string);
-            input.append(&[0]);
-        }
-        input.align();
-        let file_count = input.append_files(&job.files);
-        let header = hal_job_header {
-            number: job.number,
-            seed,
-            argument_count: 1 + job.arguments.len() as u32,
-            environment_count: job.environment.len() as u32,
-            strings_size: strings_size.next_multiple_of(8) as u32,
-            file_count: file_count as u32,
-            stdin_offset: input.size as u64,
-        };
-        input.overwrite(0, bytes_of(&header));
-        input.append(&job.stdin);
-        Self {
-            sequence,
-            number: job.number,
-            label: job.label,
-            note: job.note,
-            input,
-            left_gpu: None,
-        }
+    pub(crate) fn job(&self) -> JobView<'_> {
+        self.block.get(self.index)
     }
 
     pub(crate) fn leaving_gpu(self, reason: Reason) -> Self {
@@ -71,53 +34,98 @@ impl Task {
         }
     }
 
-    /// Roughly the bytes that the task keeps in memory, beside its own size.
-    pub(crate) fn footprint(&self) -> usize {
-        self.input.size + self.label.len() + self.note.len()
-    }
-
-    /// What a file held before the job ran.
-    pub(crate) fn original_file<'a>(&'a self, shared: &'a Region, name: &[u8]) -> Option<&'a [u8]> {
-        let header = read_prefix::<hal_job_header>(self.input.bytes());
-        let table = size_of::<hal_job_header>() + header.strings_size as usize;
-        let own = self
-            .input
-            .find_file(table, header.file_count as usize, name);
-        own.or_else(|| shared.find_file(8, shared.words[0] as usize, name))
+    /// A copy that does not keep its neighbours in memory.
+    pub(crate) fn detached(self) -> Self {
+        if self.block.len() == 1 {
+            return self;
+        }
+        Self {
+            block: Arc::new(JobBlock::copy_of(self.job())),
+            index: 0,
+            ..self
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::job::File;
+impl From<Task> for Tasks {
+    fn from(first: Task) -> Self {
+        Self { first, count: 1 }
+    }
+}
 
-    #[test]
-    fn a_jobs_own_file_hides_a_shared_one() {
-        let shared = Region::shared(&[
-            File::new("b", "shared b"),
-            File::new("./x//../a", "shared a"),
-        ]);
-        let job = Job {
-            files: vec![File::new("b", "old"), File::new("b", "own b")],
-            ..Job::new(1)
-        };
-        let task = Task::new(0, job, b"program", 0);
-        assert_eq!(task.original_file(&shared, b"a"), Some(&b"shared a"[..]));
-        assert_eq!(task.original_file(&shared, b"b"), Some(&b"own b"[..]));
-        assert_eq!(task.original_file(&shared, b"c"), None);
+impl Tasks {
+    pub(crate) fn new(block: JobBlock, place: u64) -> Self {
+        Self {
+            count: block.len(),
+            first: Task {
+                block: Arc::new(block),
+                index: 0,
+                place,
+                left_gpu: None,
+            },
+        }
     }
 
-    #[test]
-    fn a_nul_does_not_split_an_argument() {
-        let job = Job {
-            arguments: vec![b"a\0b".to_vec(), b"c".to_vec()],
-            ..Job::new(1)
-        };
-        let task = Task::new(0, job, b"p", 0);
-        assert_eq!(
-            &task.input.bytes()[size_of::<hal_job_header>()..],
-            b"p\0a\0c\0\0\0"
-        );
+    pub(crate) fn len(&self) -> usize {
+        self.count
+    }
+
+    pub(crate) fn job(&self, index: usize) -> JobView<'_> {
+        self.first.block.get(self.first.index + index)
+    }
+
+    pub(crate) fn task(&self, index: usize) -> Task {
+        Task {
+            index: self.first.index + index,
+            place: self.first.place + index as u64,
+            ..self.first.clone()
+        }
+    }
+
+    pub(crate) fn part(&self, range: Range<usize>) -> Self {
+        Self {
+            first: self.task(range.start),
+            count: range.len(),
+        }
+    }
+
+    /// Keeps the first `count`, and returns the others if there are any.
+    pub(crate) fn split_off(&mut self, count: usize) -> Option<Self> {
+        let rest = (count < self.count).then(|| self.part(count..self.count));
+        self.count = self.count.min(count);
+        rest
+    }
+
+    /// Adds a task if it is the next, and otherwise gives it back.
+    pub(crate) fn append(&mut self, task: Task) -> Result<(), Task> {
+        if !Arc::ptr_eq(&task.block, &self.first.block) || task.index != self.indices().end {
+            return Err(task);
+        }
+        self.count += 1;
+        Ok(())
+    }
+
+    pub(crate) fn inputs(&self) -> &[u64] {
+        self.first.block.inputs(self.indices())
+    }
+
+    /// Roughly the bytes that they keep in memory.
+    pub(crate) fn footprint(&self) -> usize {
+        self.first.block.footprint(self.indices())
+    }
+
+    /// How many of the first ones it takes to reach a footprint, or all.
+    pub(crate) fn count_reaching(&self, bytes: usize) -> usize {
+        let (block, start) = (&self.first.block, self.first.index);
+        match self.footprint() < bytes {
+            true => self.count,
+            false => (0..self.count)
+                .take_while(|count| block.footprint(start..start + count) < bytes)
+                .count(),
+        }
+    }
+
+    fn indices(&self) -> Range<usize> {
+        self.first.index..self.first.index + self.count
     }
 }

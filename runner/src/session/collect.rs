@@ -3,8 +3,9 @@
 
 use crate::batch::{Batch, Event, Statistics};
 use crate::governor::Pacer;
+use crate::job::Results;
 use crate::threads::{Completion, Threads};
-use crate::{Error, Finished, cpu};
+use crate::{Error, cpu};
 use crossbeam_channel::Receiver;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -62,7 +63,7 @@ impl<'a> Collector<'a> {
     pub(super) fn collect(
         mut self,
         workers: &Arc<cpu::Workers>,
-        mut deliver: impl FnMut(Vec<Finished>) -> io::Result<Next>,
+        mut deliver: impl FnMut(Vec<Results>) -> io::Result<Next>,
     ) -> Result<Statistics, Error> {
         let batch: &Batch = self.batch;
         let mut statistics = Statistics::default();
@@ -70,8 +71,8 @@ impl<'a> Collector<'a> {
         // How many jobs the devices have finished, and how many they must if the batch is draining.
         let (mut ran, mut owed) = (0, None);
         let (mut pacer, mut next) = (Pacer::new(&batch.queue, &batch.dashboard), Next::Continue);
-        let mut deliver = |results: Vec<Finished>| {
-            let count = results.len() as u64;
+        let mut deliver = |results: Vec<Results>| {
+            let count = count(&results);
             batch.dashboard.update(|counters| counters.jobs += count);
             deliver(results).map_err(Error::Delivery)
         };
@@ -98,15 +99,18 @@ impl<'a> Collector<'a> {
             // What has piled up goes to the caller at once, who can then share it among the cores.
             for event in first
                 .into_iter()
-                .chain(self.inbox.try_iter().take(batch.workers))
+                .chain(self.inbox.try_iter().take(self.inbox.len()))
             {
                 match event {
-                    Event::Results(mut group) => {
-                        ran += group.len() as u64;
-                        results.append(&mut group);
+                    Event::Results(mut groups, receipt) => {
+                        ran += count(&groups);
+                        results.append(&mut groups);
+                        receipts.push(receipt);
                     }
-                    Event::Receipt(receipt) => receipts.push(receipt),
-                    Event::Unreadable(result) => results.push(result),
+                    Event::Unreadable(mut groups, receipt) => {
+                        results.append(&mut groups);
+                        receipts.push(receipt);
+                    }
                     Event::SourceEnded(count) => total = Some(count),
                     Event::GpuStopped(gpu) => statistics.gpus.push(gpu),
                     Event::DeviceThreadEnded => self.running -= 1,
@@ -114,9 +118,7 @@ impl<'a> Collector<'a> {
                     Event::Panicked(panic) => std::panic::resume_unwind(panic),
                 }
             }
-            batch
-                .finished
-                .fetch_add(results.len() as u64, Ordering::Relaxed);
+            batch.finished.fetch_add(count(&results), Ordering::Relaxed);
             match deliver(pacer.pace(results, ran))? {
                 Next::Continue => {}
                 Next::Drain => (next, owed) = (Next::Drain, Some(batch.queue.drain())),
@@ -136,6 +138,7 @@ impl<'a> Collector<'a> {
         if !pacer.is_empty() {
             deliver(pacer.stop())?;
         }
+        statistics.snapshot = batch.snapshot.statistics();
         statistics.notices = batch.dashboard.take_notices();
         let on_gpus = ran.saturating_sub(batch.finished_on_cpu.load(Ordering::Relaxed));
         (statistics.notices).extend(batch.departures.notice(on_gpus, batch.settings.device));
@@ -143,10 +146,14 @@ impl<'a> Collector<'a> {
     }
 }
 
+fn count(groups: &[Results]) -> u64 {
+    groups.iter().map(|group| group.len() as u64).sum()
+}
+
 impl Drop for Collector<'_> {
     fn drop(&mut self) {
         self.batch.queue.close();
-        // Dropping the receiver releases any thread that is waiting to send.
+        // Results that nobody will deliver should not pile up.
         self.inbox = crossbeam_channel::never();
         self.device_threads.drain(..).for_each(Completion::wait);
     }

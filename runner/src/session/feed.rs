@@ -1,7 +1,7 @@
 //! Takes groups of jobs from the caller, prepares them on several threads, and queues them in order.
 
-use crate::batch::{Batch, Event};
-use crate::job::Task;
+use crate::batch::{Batch, Event, Outlet};
+use crate::job::{JobBlock, Jobs, Results, Tasks};
 use crate::threads::{Completion, Threads};
 use crate::{Job, JobResult};
 
@@ -10,11 +10,15 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
 /// With more threads than this, taking the groups is the limit.
-const THREAD_LIMIT: usize = 8;
+const THREAD_LIMIT: usize = 16;
 
 /// A thread prepares no more than this before it waits for its turn.
-const AHEAD_JOBS: usize = 8192;
+const AHEAD_BLOCKS: usize = 16;
 const AHEAD_BYTES: usize = 6 << 20;
+
+/// A block is closed once it has this much.
+const BLOCK_JOBS: usize = 4096;
+const BLOCK_BYTES: usize = 1 << 20;
 
 /// How often a thread that waits for its turn checks whether the batch has ended.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -36,10 +40,22 @@ struct Turn {
     waiting: HashMap<u64, Vec<Prepared>>,
 }
 
+/// What one thread keeps from group to group.
+struct Feeder<'a> {
+    batch: &'a Batch,
+    outlet: Outlet<'a>,
+    job: Job,
+    /// The block that it is filling.
+    block: JobBlock,
+}
+
+/// Jobs that can run, or the result of one that cannot.
+type Prepared = Result<JobBlock, Box<JobResult>>;
+
 /// Starts up to `count` threads. One may still be blocked in the caller's iterator, on a pipe for
 /// instance, when the batch is interrupted.
 pub(super) fn start(
-    groups: impl Iterator<Item: IntoIterator<Item = Job>> + Send + 'static,
+    groups: impl Iterator<Item: Jobs> + Send + 'static,
     count: usize,
     batch: &Arc<Batch>,
     threads: &Threads,
@@ -54,7 +70,13 @@ pub(super) fn start(
         let feed = feed.clone();
         threads.spawn(move || {
             feed.batch.report_failure_of(|| {
-                while !feed.batch.queue.is_closed() && feed.serve_group().is_some() {}
+                let mut feeder = Feeder {
+                    batch: &feed.batch,
+                    outlet: Outlet::new(&feed.batch, BLOCK_BYTES),
+                    job: Job::default(),
+                    block: JobBlock::default(),
+                };
+                while !feed.batch.queue.is_closed() && feed.serve_group(&mut feeder).is_some() {}
                 Ok(())
             });
         })
@@ -62,13 +84,13 @@ pub(super) fn start(
     (0..count.clamp(1, THREAD_LIMIT)).map(start_one).collect()
 }
 
-impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
+impl<Groups: Iterator<Item: Jobs>> Feed<Groups> {
     /// Returns `None` if there are no more.
-    fn serve_group(&self) -> Option<()> {
+    fn serve_group(&self, feeder: &mut Feeder) -> Option<()> {
         let mut source = self.source.lock().ok()?;
         let (groups, taken) = source.as_mut()?;
         let number = std::mem::replace(taken, *taken + 1);
-        let Some(group) = groups.next() else {
+        let Some(mut jobs) = groups.next() else {
             *source = None;
             let turn = self.await_turn(self.turn.lock().ok()?, number)?;
             self.batch.queue.end_source();
@@ -76,9 +98,8 @@ impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
             return None;
         };
         drop(source);
-        let mut jobs = group.into_iter();
         loop {
-            let (ready, is_last) = self.prepare(&mut jobs);
+            let (ready, is_last) = feeder.prepare(&mut jobs);
             let is_last = is_last || self.batch.queue.is_closed();
             let mut turn = self.turn.lock().ok()?;
             if is_last && turn.group != number && turn.waiting.len() < THREAD_LIMIT {
@@ -86,51 +107,17 @@ impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
                 return Some(());
             }
             let turn = &mut *self.await_turn(turn, number)?;
-            self.push(ready, &mut turn.place);
+            feeder.push(ready, &mut turn.place);
             if is_last {
                 turn.group += 1;
                 while let Some(ready) = turn.waiting.remove(&turn.group) {
-                    self.push(ready, &mut turn.place);
+                    feeder.push(ready, &mut turn.place);
                     turn.group += 1;
                 }
                 self.turn_passed.notify_all();
                 return Some(());
             }
         }
-    }
-
-    /// Some of the jobs as tasks, or as results if they cannot run, and whether they are the last.
-    fn prepare(&self, jobs: impl Iterator<Item = Job>) -> (Vec<Prepared>, bool) {
-        let (mut ready, mut bytes) = (Vec::new(), 0);
-        for mut job in jobs {
-            ready.push(match job.refusal() {
-                Some(reason) => Err(Box::new(JobResult::unreadable(job, reason))),
-                None => {
-                    let task = Task::new(0, job, self.batch.argv0(), self.batch.settings.seed);
-                    bytes += task.footprint();
-                    Ok(task)
-                }
-            });
-            if ready.len() >= AHEAD_JOBS || bytes >= AHEAD_BYTES {
-                return (ready, false);
-            }
-        }
-        (ready, true)
-    }
-
-    fn push(&self, ready: Vec<Prepared>, place: &mut u64) {
-        let mut tasks = Vec::with_capacity(ready.len());
-        for prepared in ready {
-            let sequence = std::mem::replace(place, *place + 1);
-            match prepared {
-                Ok(task) => tasks.push(Task { sequence, ..task }),
-                Err(result) => {
-                    self.batch.queue.push(std::mem::take(&mut tasks));
-                    self.batch.send(Event::Unreadable((sequence, result)));
-                }
-            }
-        }
-        self.batch.queue.push(tasks);
     }
 
     fn await_turn<'a>(
@@ -149,4 +136,44 @@ impl<Groups: Iterator<Item: IntoIterator<Item = Job>>> Feed<Groups> {
     }
 }
 
-type Prepared = Result<Task, Box<JobResult>>;
+impl Feeder<'_> {
+    /// Some of the jobs, and whether they are the last.
+    fn prepare(&mut self, jobs: &mut impl Jobs) -> (Vec<Prepared>, bool) {
+        let (mut ready, mut bytes) = (Vec::new(), 0);
+        while ready.len() < AHEAD_BLOCKS && bytes < AHEAD_BYTES {
+            let is_last = !jobs.next_into(&mut self.job);
+            let refusal = self.job.refusal().filter(|_| !is_last);
+            if !is_last && refusal.is_none() {
+                (self.block).push(&self.job, self.batch.argv0(), self.batch.settings.seed);
+            }
+            let (count, size) = (self.block.len(), self.block.footprint(0..self.block.len()));
+            let is_full = count >= BLOCK_JOBS || size >= BLOCK_BYTES;
+            if count > 0 && (is_last || is_full || refusal.is_some()) {
+                let next = self.block.alike(BLOCK_BYTES + BLOCK_BYTES / 16);
+                ready.push(Ok(std::mem::replace(&mut self.block, next).fitted()));
+                bytes += size;
+            }
+            if size >= AHEAD_BYTES || refusal.is_some() {
+                let job = std::mem::take(&mut self.job);
+                ready.extend(refusal.map(|why| Err(Box::new(JobResult::unreadable(job, why)))));
+            }
+            if is_last {
+                return (ready, true);
+            }
+        }
+        (ready, false)
+    }
+
+    fn push(&self, ready: Vec<Prepared>, place: &mut u64) {
+        for prepared in ready {
+            let first = *place;
+            *place += prepared.as_ref().map_or(1, JobBlock::len) as u64;
+            match prepared {
+                Ok(block) => self.batch.queue.push(Tasks::new(block, first)),
+                Err(result) => {
+                    (self.outlet).send_unreadable(vec![Results::from_iter([(first, result)])])
+                }
+            }
+        }
+    }
+}

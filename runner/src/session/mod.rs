@@ -12,6 +12,7 @@ use crate::batch::Batch;
 use crate::bundle::Bundle;
 use crate::cpu::{Cpu, HostCode, Workers};
 use crate::gpu::Gpus;
+use crate::job::{Jobs, Owned, Results};
 use crate::threads::{Completion, Threads};
 use crate::{Device, Error, Finished, Job, JobResult, Processor, Reorder, Settings, Statistics};
 use collect::Collector;
@@ -140,7 +141,21 @@ impl Session {
         settings: &Settings,
         groups: impl Iterator<Item: IntoIterator<Item = Job>> + Send + 'static,
         feeders: usize,
-        deliver: impl FnMut(Vec<Finished>) -> io::Result<Next>,
+        mut deliver: impl FnMut(Vec<Finished>) -> io::Result<Next>,
+    ) -> Result<Statistics, Error> {
+        // A group is only begun by the thread that serves it.
+        let groups = groups.map(|group| Owned(iter::once(group).flatten()));
+        self.run_blocks(settings, groups, feeders, |results| {
+            deliver(Results::unpack(results))
+        })
+    }
+
+    pub(crate) fn run_blocks(
+        &mut self,
+        settings: &Settings,
+        groups: impl Iterator<Item: Jobs> + Send + 'static,
+        feeders: usize,
+        deliver: impl FnMut(Vec<Results>) -> io::Result<Next>,
     ) -> Result<Statistics, Error> {
         let (batch, inbox) = Batch::new(self.bundle.clone(), settings)?;
         let batch = Arc::new(batch);

@@ -17,6 +17,7 @@ use crate::context::{Context, Nvcc};
 const KERNELS: &str = "cuda/kernels.cu";
 const CALLS_KERNEL: &str = "cuda/calls_kernel.cu";
 const INTERPRETER_KERNEL: &str = "cuda/interpreter_kernel.cu";
+const COLD_UNIT: &str = "cuda/cold_unit.cu";
 const PROGRAM: &str = "gpu/dispatch.h";
 
 /// The oldest architecture that nvcc 13 builds for.
@@ -43,6 +44,8 @@ pub(super) struct Form {
     pub engine: Engine,
     pub exact_nans: bool,
     pub has_pool: bool,
+    /// Whether segments leave their cold functions to the interpreter.
+    pub has_cold_unit: bool,
 }
 
 pub(super) fn compile(
@@ -98,9 +101,15 @@ impl<'a> Compiler<'a> {
         let lean = beyond_budget(sources.units_by_priority());
         let mut flags = self.flags();
         flags.extend(self.form.exact_nans.then_some("-DHAL_EXACT_NANS"));
+        flags.extend(
+            self.form
+                .has_cold_unit
+                .then_some("-DHAL_INTERPRETS_COLD_CODE"),
+        );
         sources.build(context, &label, tool, &flags, |nvcc, product| {
             let names = sources.units_and(match engine {
                 Engine::Calls => &[CALLS_KERNEL],
+                Engine::Segments if self.form.has_cold_unit => &[KERNELS, COLD_UNIT, PROGRAM],
                 Engine::Segments => &[KERNELS, PROGRAM],
                 Engine::Interpreter => &[INTERPRETER_KERNEL],
             });
@@ -108,6 +117,7 @@ impl<'a> Compiler<'a> {
                 let object = product.with_file_name(format!("{name}.{}", &self.output[1..]));
                 match name {
                     KERNELS => fs::write(&object, self.kernels()?)?,
+                    COLD_UNIT => fs::write(&object, self.cold_unit()?)?,
                     _ => self.compile(nvcc(), name, !lean.contains(&name), &object)?,
                 }
                 Ok(object)
@@ -137,6 +147,18 @@ impl<'a> Compiler<'a> {
             &self.nvcc.tool,
             &flags,
             |nvcc, product| self.compile(nvcc(), KERNELS, true, product),
+        )
+    }
+
+    /// The interpreter of cold functions, which is the same for every program too.
+    fn cold_unit(&self) -> Result<Vec<u8>> {
+        let flags = [&self.flags()[..], &["-DHAL_EXACT_NANS"]].concat();
+        Sources::new(&haliotis_lower::interpreter_source()).build(
+            self.context,
+            "compiling the interpreter of cold code",
+            &self.nvcc.tool,
+            &flags,
+            |nvcc, product| self.compile(nvcc(), COLD_UNIT, true, product),
         )
     }
 

@@ -162,6 +162,7 @@ impl CudaPlan {
                     engine: Engine::Segments,
                     exact_nans: false,
                     has_pool: false,
+                    has_cold_unit: false,
                 },
                 context,
             )

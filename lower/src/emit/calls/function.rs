@@ -110,6 +110,19 @@ impl FunctionPrinter<'_> {
                 self.id.index() + id.index()
             );
         }
+        let point = self.program.shared.snapshot_points.get(&(self.id, id));
+        if let Some(point) = point.filter(|_| !self.program.is_for_gpu) {
+            let (offset, number) = (point.offset, point.number);
+            let values = point
+                .values
+                .iter()
+                .map(|it| format!(", {}", expression(it)));
+            let values: String = values.collect();
+            line!(
+                self.out.text,
+                "    hal_pass_point({offset}, {number}{values});"
+            );
+        }
         for (index, statement) in block.statements.iter().enumerate() {
             if let Some(guard) = self.plan.guards.get(&(id, index)) {
                 self.guard(guard);

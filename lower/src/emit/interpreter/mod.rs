@@ -15,11 +15,14 @@ use crate::passes::interpreter::packing::{HALT, Linkage, Step, Target};
 use crate::passes::interpreter::{Placed, StepProgram, special_operations};
 
 /// The primitives that stay special, in the order of `enum hal_special`.
-const PRIMITIVES: [Primitive; 12] = {
+const PRIMITIVES: [Primitive; 15] = {
     use Primitive::*;
     [
         InputSize,
         InputWord,
+        InputBits,
+        ResumePoint,
+        SnapshotWord,
         SharedWord,
         SharedAddress,
         Output,

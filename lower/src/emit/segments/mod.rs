@@ -41,7 +41,17 @@ fn header(program: &SegmentProgram) -> String {
     line!(text, "#define HAL_FUNCTION_COUNT {}u", table.len());
     line!(text, "#define HAL_FUNCTION_POINTS {}", list(table));
     line!(text, "#define HAL_COUNTER_COUNT {}", program.counter_count);
+    let (cold_units, units) = units.split_at(layout.cold_units);
+    line!(text, "#define HAL_COLD_UNITS(X) {}", cold_units.join(" "));
     line!(text, "#define HAL_UNITS(X) {}", units.join(" "));
+    // Each of the cold units' points has an entry. That of a function's first point is the function.
+    let mut cold = vec![0; layout.units[layout.cold_units].points.start.index()];
+    for unit in &layout.units[..layout.cold_units] {
+        for &function in &unit.functions {
+            cold[entry(function) as usize] = function.index();
+        }
+    }
+    line!(text, "#define HAL_COLD_FUNCTIONS {}", list(cold));
     text
 }
 

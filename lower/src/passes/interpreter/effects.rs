@@ -6,9 +6,9 @@ use super::code::{
     Relation, STACK, Slot, Special,
 };
 use super::nodes::{Node, NodeId, Nodes};
-use super::stack::Distances;
 use super::tables::Tables;
 use crate::analysis::liveness::Liveness;
+use crate::analysis::stack::Distances;
 use crate::ir::{
     Access, BlockId, Callee, Expression, Function, FunctionId, Primitive, Program, RECORD_SLOTS,
     REGISTERS, STACK_ALIGNMENT, STACK_TOP, Statement, Terminator, Type, VariableId,

@@ -2,7 +2,7 @@
 //!
 //! Each function goes through these in order:
 //!
-//! 1. `effects` reads each block into a graph of `nodes`, with what `stack` and `bounds` know.
+//! 1. `effects` reads each block into a graph of `nodes`, with what `bounds` knows.
 //!    `selection` makes instructions of it, and `copies` improves them.
 //! 2. `allocation` gives the values registers, by what `flow` guesses. `slots` lays out the frame.
 //! 3. `layout` orders the blocks, and `packing` fills steps with their instructions.
@@ -20,7 +20,6 @@ mod nodes;
 pub(crate) mod packing;
 mod selection;
 mod slots;
-mod stack;
 mod tables;
 
 pub(crate) use nodes::special_operations;
@@ -28,6 +27,7 @@ pub(crate) use nodes::special_operations;
 use super::shared::SharedProgram;
 use crate::analysis::call_graph::callees_first;
 use crate::analysis::liveness::Liveness;
+use crate::analysis::stack::Distances;
 use crate::ir::{BlockId, FunctionId, Program, REGISTERS, SLOT_SIZE};
 use allocation::Registers;
 use code::{
@@ -37,7 +37,6 @@ use code::{
 use flow::Flow;
 use index_vec::{IndexVec, index_vec};
 use packing::{HALT, Linkage, Step, Target};
-use stack::Distances;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use tables::Tables;
@@ -187,6 +186,7 @@ impl StepProgram {
                     .for_each(|(entry, &target)| *entry = labels[target]);
             }
         }
+        self.tables.targets[id.index()] = labels[BlockId::ENTRY];
         self.functions.insert(
             id,
             Placed {

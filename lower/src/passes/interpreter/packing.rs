@@ -247,12 +247,14 @@ fn advance_increment(step: &mut Step) {
 
 /// Whether it can end the job, jump, read the fuel or change what is valid. Nothing passes it.
 pub(super) fn is_barrier(instruction: &Instruction) -> bool {
-    use Primitive::{InputSize, InputWord, SharedAddress, SharedWord};
+    use Primitive::{InputBits, InputSize, InputWord, SharedAddress, SharedWord};
     match instruction {
         Instruction::Special { special, .. } => !matches!(
             special,
             Special::Operation(_)
-                | Special::Primitive(InputSize | InputWord | SharedWord | SharedAddress)
+                | Special::Primitive(
+                    InputBits | InputSize | InputWord | SharedWord | SharedAddress
+                )
         ),
         _ => false,
     }

@@ -7,7 +7,8 @@ pub(crate) struct Tables {
     /// The first lies just below offset 0, and each later one below that.
     pub constants: Vec<u64>,
     offsets: HashMap<u64, i64>,
-    /// Numbers of steps. Step 0 halts, so it stands for a pointer to no function.
+    /// Numbers of steps. Step 0 halts, so it stands for a pointer to no function. The first are the
+    /// entries of all functions, by which compiled code calls the cold ones.
     pub targets: Vec<u32>,
     /// For each number of arguments that an indirect call passes, the start of a table by pointer.
     pub(super) by_arity: BTreeMap<usize, usize>,
@@ -20,7 +21,7 @@ impl Tables {
         Self {
             constants: Vec::new(),
             offsets: HashMap::new(),
-            targets: Vec::new(),
+            targets: vec![0; program.functions.len()],
             by_arity: BTreeMap::new(),
             pointer_count: program.table.len(),
             pointed_to: program.table.iter().flatten().copied().collect(),

@@ -8,13 +8,16 @@ use std::ops::Range;
 
 /// The weight at which a unit is full. A compiler's time grows faster than a unit does, while a
 /// warp pays for each move from one unit to another.
-const UNIT_WEIGHT: usize = 8000;
+const UNIT_WEIGHT: usize = 3500;
 const BUSIEST_UNIT_WEIGHT: usize = 16000;
 
 pub(crate) struct Layout {
-    /// Point 0 is never entered: the scheduler uses that number to ask for attention.
+    /// No function has the first two. The scheduler uses point 0 to ask for attention, and point 1
+    /// is `HAL_INTERPRETING`.
     pub points: IndexVec<PointId, Point>,
     pub units: Vec<Unit>,
+    /// How many of the first units hold cold functions.
+    pub cold_units: usize,
     pub frame_reach: u32,
     numbers: HashMap<(FunctionId, BlockId), PointId>,
 }
@@ -27,13 +30,17 @@ pub(crate) struct Unit {
 impl Layout {
     /// The points follow the order of the functions, and code order within each.
     pub(crate) fn new(program: &Program, order: &[FunctionId]) -> Self {
+        let cold = super::cold::functions(program, order);
+        let (cold, others): (Vec<_>, Vec<_>) = order.iter().partition(|&&id| cold.contains(id));
+        let cold = cut(program, &cold);
         let mut layout = Self {
-            points: index_vec![Point::default()],
+            points: index_vec![Point::default(); 2],
             units: Vec::new(),
+            cold_units: cold.len(),
             frame_reach: 0,
             numbers: HashMap::new(),
         };
-        for functions in cut(program, order) {
+        for functions in cold.into_iter().chain(cut(program, &others)) {
             let first = layout.points.next_idx();
             for &index in &functions {
                 let function = &program.functions[index];

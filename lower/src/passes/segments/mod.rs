@@ -5,6 +5,7 @@
 //! then has no calls of its own, so a job can be suspended, and a scheduler can run together the
 //! jobs that wait at one point.
 
+mod cold;
 mod frames;
 pub(crate) mod layout;
 pub(crate) mod load_hoisting;
@@ -41,6 +42,7 @@ impl SegmentProgram {
             image,
             sites,
             counter_count,
+            ..
         } = shared;
         split_all(&mut ir, &order);
         let layout = Layout::new(&ir, &order);

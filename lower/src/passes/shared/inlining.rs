@@ -1,7 +1,7 @@
 //! Inlines the functions that are small or have one caller. A call is expensive, because it and its
 //! return each go through the scheduler.
 
-use crate::analysis::call_graph::{callees, callees_first};
+use crate::analysis::call_graph::{callees, callees_first, use_counts};
 use crate::ir::{
     Access, Block, BlockId, Callee, Expression, Function, FunctionId, Program, SiteId, Statement,
     Terminator, VariableId,
@@ -23,13 +23,7 @@ const MERGED_WEIGHT: usize = 1500;
 
 pub(crate) fn inline(program: &mut Program, sites: &mut Sites) {
     let order = callees_first(program);
-    let mut uses: IndexVec<FunctionId, usize> = index_vec![0; program.functions.len()];
-    let calls = order
-        .iter()
-        .flat_map(|&index| callees(&program.functions[index]));
-    for used in calls.chain(program.table.iter().flatten().copied()) {
-        uses[used] += 1;
-    }
+    let uses = use_counts(program);
     // The weight of each finished function that can be inlined at all.
     let mut weights: IndexVec<FunctionId, _> = index_vec![None; program.functions.len()];
     for index in order {

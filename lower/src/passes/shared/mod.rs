@@ -7,6 +7,7 @@
 //! - During a call, the caller's frame cost counts against the stack limit. `passes::frame_costs`
 //!   gives it.
 
+mod arguments;
 mod check_elision;
 mod check_groups;
 mod cold_calls;
@@ -15,6 +16,7 @@ mod inlining;
 mod misalignment;
 mod nan_checks;
 mod profile;
+pub(crate) mod snapshot_points;
 mod yields;
 
 use super::{run, verify_definitions, verify_structure};
@@ -24,6 +26,7 @@ use crate::ir::{FunctionId, Primitive, Program};
 use crate::sites::Sites;
 use crate::wasm::Module;
 use crate::{Error, Image, Options, Profile, Site, translate};
+use snapshot_points::SnapshotPoints;
 
 /// A program whose meaning is fixed. It still has ordinary calls, returns and variables.
 #[derive(Clone)]
@@ -35,6 +38,7 @@ pub(crate) struct SharedProgram {
     pub sites: Vec<Site>,
     /// How many counters the program has, if it records a profile.
     pub counter_count: usize,
+    pub snapshot_points: SnapshotPoints,
 }
 
 impl SharedProgram {
@@ -52,6 +56,7 @@ impl SharedProgram {
         if module.has_wide_addresses {
             misalignment::distrust(&mut ir);
         }
+        arguments::copy_late(&mut ir);
         inlining::inline(&mut ir, &mut sites);
         let order = priority_order(&ir);
         verify_structure("inlining", Shared, &ir, &order);
@@ -83,6 +88,12 @@ impl SharedProgram {
         run("cold calls", Shared, &mut ir, &order, cold_calls::split);
         run("yields", Shared, &mut ir, &order, yields::insert);
         run("fuel tests", Shared, &mut ir, &order, fuel::insert_tests);
+        // A profile must count every job's whole run.
+        let snapshot_points = match options.profile {
+            Profile::Record => SnapshotPoints::new(),
+            _ => snapshot_points::insert(&mut ir, &order),
+        };
+        verify_structure("snapshot points", Shared, &ir, &order);
         verify_definitions("the shared passes", Shared, &ir, &order);
 
         let maps = |&id: &FunctionId| ir.functions[id].uses(Primitive::SharedAddress);
@@ -95,6 +106,7 @@ impl SharedProgram {
             order,
             sites: sites.finish(),
             counter_count,
+            snapshot_points,
         })
     }
 }

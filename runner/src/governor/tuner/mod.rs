@@ -31,6 +31,8 @@ const FIRST_PAUSE: f64 = 0.4;
 /// Jobs are unlike each other if lockstep mostly has fewer lanes than this, over about this time.
 const POOR_LANES: f64 = 10.0;
 const LANES_MEMORY: f64 = 0.25;
+/// With fewer lanes than this, a block's warps wait for each other more than they gain by sharing code.
+const POOR_BLOCK_LANES: f64 = 13.0;
 
 /// An epoch lasts until every context has finished a job on average, and at least this long.
 const EPOCH: f64 = 0.5;
@@ -40,6 +42,8 @@ const EPOCH: f64 = 0.5;
 const UNCHANGED: [Range<f64>; 2] = [0.625..1.3, 0.5..2.0];
 /// They have also changed if the spread of their fuel falls to this share, as when a sweep begins.
 const NARROWED: f64 = 1.0 / 3.0;
+/// The interpreter's jobs end at unrelated times, so this much of an epoch shows their spread.
+const GLIMPSE: f64 = 0.2;
 
 /// What one launch did.
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +67,7 @@ pub(crate) struct Conditions {
     pub is_loaded: bool,
     /// Whether so many jobs are to come that the running ones could start again.
     pub may_restart: bool,
+    pub may_sync_block: bool,
     pub most_groups: usize,
     /// A much smaller window that would hold the jobs so far.
     pub small_window: Option<usize>,
@@ -74,6 +79,7 @@ pub(crate) struct Choices(pub [Option<Gear>; 2]);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Move {
+    Sync,
     Scheduler,
     FewerContexts,
     MoreContexts,
@@ -99,7 +105,7 @@ pub(crate) struct Tuner {
     moves: &'static [Move],
     rival: Option<Scheduler>,
     choices: Choices,
-    attempts: [Attempt; 5],
+    attempts: [Attempt; Move::ALL.len()],
     trial: Option<(Move, Trial)>,
     /// The seconds of all launches so far.
     clock: f64,
@@ -107,10 +113,12 @@ pub(crate) struct Tuner {
     steady: u32,
     recent: MovingAverage,
     poor: MovingAverage,
+    block_lanes: MovingAverage,
     /// The seconds of all launches with poor lanes.
     poor_seconds: f64,
     jobs_are_unlike: bool,
     epoch: Totals,
+    glimpse: Totals,
     /// The first and the last whole epoch since the gear or the jobs changed.
     epochs: Option<[Totals; 2]>,
     pub trials: u64,
@@ -120,6 +128,7 @@ pub(crate) struct Tuner {
 impl Move {
     const ALL: &[Self] = &[
         Self::Scheduler,
+        Self::Sync,
         Self::FewerContexts,
         Self::MoreContexts,
         Self::Lanes,
@@ -149,6 +158,16 @@ impl Move {
                     _ => (Scheduler::Lockstep, Price::Restart),
                 };
                 (gear.groups, gear.lanes) = (1, WARP);
+                gear.syncs_block = price == Price::Restart && conditions.may_sync_block;
+            }
+            // Leaving costs nothing, but coming back after a lost trial is a restart.
+            Self::Sync if gear.scheduler == Scheduler::Lockstep && conditions.may_sync_block => {
+                (gear.groups, gear.lanes, gear.syncs_block) = (1, WARP, !gear.syncs_block);
+                price = Price::Restart;
+            }
+            // These would split a block, whose parts would then drift apart.
+            Self::FewerContexts | Self::MoreContexts | Self::Lanes if gear.syncs_block => {
+                return None;
             }
             Self::FewerContexts if 2 * gear.groups <= conditions.most_groups => gear.groups *= 2,
             Self::MoreContexts if gear.groups > 1 => gear.groups /= 2,
@@ -184,14 +203,16 @@ impl Tuner {
             rival: None,
             poor_seconds: 0.0,
             choices: Choices::default(),
-            attempts: [untried; 5],
+            attempts: [untried; Move::ALL.len()],
             trial: None,
             clock: 0.0,
             steady: 0,
             recent: MovingAverage::default(),
             poor: MovingAverage::default(),
+            block_lanes: MovingAverage::default(),
             jobs_are_unlike: false,
             epoch: Totals::default(),
+            glimpse: Totals::default(),
             epochs: None,
             trials: 0,
             gear_changes: 0,
@@ -222,6 +243,14 @@ impl Tuner {
             choices,
             ..Self::fixed(gear)
         }
+    }
+
+    /// Opens with whole blocks in lockstep, unless an earlier batch has shown better. Leaving that gear
+    /// is free, whereas entering it is a restart.
+    pub(crate) fn with_blocks(mut self) -> Self {
+        let is_new = self.choices == Choices::default() && self.moves.contains(&Move::Sync);
+        self.gear.syncs_block |= is_new && self.gear.scheduler == Scheduler::Lockstep;
+        self
     }
 
     /// The gear that it has settled in.
@@ -255,7 +284,9 @@ impl Tuner {
     /// Takes each launch in order.
     pub(crate) fn note(&mut self, sample: Sample, is_loaded: bool) {
         self.clock += sample.seconds;
-        if is_loaded && sample.gear.scheduler == Scheduler::Lockstep {
+        if is_loaded && sample.gear.syncs_block {
+            self.note_block(sample);
+        } else if is_loaded && sample.gear.scheduler == Scheduler::Lockstep {
             let is_poor = sample.lanes * f64::from(WARP / sample.gear.lanes) < POOR_LANES;
             self.poor.add(is_poor.into(), sample.seconds, LANES_MEMORY);
             self.poor_seconds += f64::from(is_poor) * sample.seconds;
@@ -265,12 +296,39 @@ impl Tuner {
                 let (step, trial) = (*step, *trial);
                 self.conclude(step, trial, has_won);
             }
-        } else if is_loaded && sample.gear.scheduler == self.gear.scheduler {
+        } else if is_loaded
+            && (sample.gear.scheduler, sample.gear.syncs_block)
+                == (self.gear.scheduler, self.gear.syncs_block)
+        {
             self.steady = if sample.is_fresh { 1 } else { self.steady + 1 };
             self.recent
                 .add(sample.fuel / sample.seconds, sample.seconds, sample.seconds);
             self.extend_epoch(sample);
         }
+    }
+
+    /// Lets each warp go its own way if a block's lanes are mostly idle. That costs nothing, and only
+    /// then do the lanes tell whether the jobs are unlike each other.
+    fn note_block(&mut self, sample: Sample) {
+        self.block_lanes
+            .add(sample.lanes, sample.seconds, LANES_MEMORY / 2.0);
+        if self.block_lanes.mean() >= POOR_BLOCK_LANES || !self.moves.contains(&Move::Sync) {
+            return;
+        }
+        if let Some((_, trial)) = &mut self.trial {
+            trial.gear.syncs_block = false;
+        } else if self.gear.syncs_block {
+            let syncs_block = false;
+            self.change_gear(
+                Move::Sync,
+                Gear {
+                    syncs_block,
+                    ..self.gear
+                },
+            );
+            self.attempts[Move::Sync as usize].speed = Some(sample.fuel / sample.seconds);
+        }
+        self.block_lanes = MovingAverage::default();
     }
 
     fn propose(&self, step: Move, conditions: Conditions) -> Option<(Move, Trial)> {
@@ -315,7 +373,13 @@ impl Tuner {
                 attempt.at.is_none() || waited >= FIRST_PAUSE * 2_f64.powi(attempt.losses - 1)
             }
             (_, Price::ToRival) if !self.jobs_are_unlike => false,
-            (Move::Scheduler, _) => attempt.at.is_none() || allowance >= cost,
+            // A block only stays together if its warps do.
+            (Move::Sync, _) if self.jobs_are_unlike => false,
+            // Well-filled blocks are seldom slower than warps, so that is checked in no hurry.
+            (Move::Sync, _) if self.gear.syncs_block => {
+                attempt.at.is_none() && waited * RETRY_SHARE >= cost
+            }
+            (Move::Scheduler | Move::Sync, _) => attempt.at.is_none() || allowance >= cost,
             _ => false,
         };
         (is_due || waited * ROUTINE_SHARE >= cost).then(|| (step, Trial::new(gear, price, speed)))
@@ -390,9 +454,24 @@ impl Tuner {
         }
     }
 
+    /// The latest launches of the interpreter, if their jobs are as alike as those of a sweep.
+    fn narrowed_glimpse(&mut self, sample: Sample) -> Option<Totals> {
+        let [first, _] = self
+            .epochs
+            .filter(|_| self.gear.scheduler == Scheduler::Interpreter)?;
+        self.glimpse.add(sample);
+        let glimpse = self
+            .glimpse
+            .spans(GLIMPSE)
+            .then(|| std::mem::take(&mut self.glimpse));
+        glimpse.filter(|glimpse| glimpse.spread() < NARROWED * first.spread())
+    }
+
     fn extend_epoch(&mut self, sample: Sample) {
         self.epoch.add(sample);
-        if self.epoch.seconds < EPOCH || self.epoch.turnover < 1.0 {
+        if let Some(narrowed) = self.narrowed_glimpse(sample) {
+            self.epoch = narrowed;
+        } else if !self.epoch.spans(1.0) {
             return;
         }
         let last = std::mem::take(&mut self.epoch);

@@ -8,6 +8,7 @@ const SLICE: f64 = 0.05;
 const CONDITIONS: Conditions = Conditions {
     is_loaded: true,
     may_restart: true,
+    may_sync_block: true,
     most_groups: 4,
     small_window: Some(96 << 10),
 };
@@ -22,6 +23,9 @@ struct Jobs {
     groups: [f64; 3],
     half_lanes: f64,
     tight: f64,
+    /// The factor for a whole block in lockstep.
+    block: f64,
+    block_lanes: f64,
     /// The seconds that a job takes at a speed of 1.
     length: f64,
     spread: f64,
@@ -36,6 +40,8 @@ const SWEEP: Jobs = Jobs {
     groups: [1.0, 0.8, 0.5],
     half_lanes: 0.55,
     tight: 1.0,
+    block: 0.85,
+    block_lanes: 11.0,
     length: 1.5,
     spread: 0.1,
     is_fresh: false,
@@ -44,6 +50,8 @@ const MIXED: Jobs = Jobs {
     lockstep: 0.3,
     rival: 1.0,
     lanes: 2.0,
+    block: 0.3,
+    block_lanes: 1.5,
     length: 0.5,
     spread: 0.8,
     ..SWEEP
@@ -68,11 +76,16 @@ impl Jobs {
             * self.groups[gear.groups.ilog2() as usize]
             * pick(gear.lanes < WARP, self.half_lanes)
             * pick(gear.window < Gear::DEFAULT_WINDOW, self.tight)
+            * pick(gear.syncs_block, self.block)
     }
 
     fn best(self) -> f64 {
         let groups = self.groups.into_iter().fold(0.0, f64::max);
-        self.lockstep.max(self.rival) * groups * self.half_lanes.max(1.0) * self.tight.max(1.0)
+        self.lockstep.max(self.rival)
+            * groups
+            * self.half_lanes.max(1.0)
+            * self.tight.max(1.0)
+            * self.block.max(1.0)
     }
 }
 
@@ -89,7 +102,10 @@ fn drive(tuner: &mut Tuner, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs)
             gear: running,
             seconds: SLICE,
             fuel: SLICE * speed * noise.factor(0.05),
-            lanes: jobs.lanes * f64::from(running.lanes) / 32.0,
+            lanes: match running.syncs_block {
+                true => jobs.block_lanes,
+                false => jobs.lanes * f64::from(running.lanes) / 32.0,
+            },
             turnover: SLICE * speed / jobs.length,
             job_fuel: jobs.length,
             job_fuel_squared: jobs.length.powi(2) * (1.0 + jobs.spread.powi(2)),
@@ -100,7 +116,8 @@ fn drive(tuner: &mut Tuner, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs)
         useful += SLICE * speed / jobs.best();
         since_restart += SLICE * speed;
         let is_other = queued.scheduler != running.scheduler;
-        if queued.window != running.window || is_other {
+        let joins_warps = queued.syncs_block && !running.syncs_block;
+        if queued.window != running.window || is_other || joins_warps {
             useful -= f64::min(std::mem::take(&mut since_restart), jobs.length / 2.0) / jobs.best();
         }
         now += if is_other { 0.02 } else { 0.0 };
@@ -110,15 +127,15 @@ fn drive(tuner: &mut Tuner, seconds: f64, seed: u64, jobs: impl Fn(f64) -> Jobs)
 }
 
 fn fresh() -> Tuner {
-    Tuner::free(RIVAL, Choices::default())
+    Tuner::free(RIVAL, Choices::default()).with_blocks()
 }
 
 #[test]
-fn a_short_first_run_is_within_ten_percent_of_the_best_gear() {
+fn a_short_first_run_is_within_twelve_percent_of_the_best_gear() {
     for jobs in [SWEEP, MIXED, SCATTERED, CRAMPED] {
         for seed in 0..20 {
             let share = drive(&mut fresh(), 5.0, seed, |_| jobs);
-            assert!(share > 0.9, "{share} with {jobs:?}");
+            assert!(share > 0.88, "{share} with {jobs:?}");
         }
     }
 }
@@ -149,6 +166,28 @@ fn it_finds_lanes_and_windows_too() {
 }
 
 #[test]
+fn it_keeps_whole_blocks_together_only_where_that_is_faster() {
+    let large_code = Jobs {
+        block: 2.5,
+        block_lanes: 18.0,
+        ..SWEEP
+    };
+    let waits_much = Jobs {
+        block: 0.6,
+        ..large_code
+    };
+    for seed in 0..20 {
+        assert!(drive(&mut fresh(), 5.0, seed, |_| large_code) > 0.99);
+        assert!(drive(&mut fresh(), 300.0, seed, |_| waits_much) > 0.94);
+        let mut tuner = fresh();
+        drive(&mut tuner, 5.0, seed, |now| {
+            if now < 3.0 { MIXED } else { large_code }
+        });
+        assert_eq!(tuner.gear().to_string(), "lockstep,sync=block");
+    }
+}
+
+#[test]
 fn it_follows_a_batch_whose_inputs_change() {
     let phases = [SWEEP, MIXED, CRAMPED, MIXED, SWEEP];
     let share = drive(&mut fresh(), 100.0, 1, |now| phases[(now / 20.0) as usize]);
@@ -156,7 +195,7 @@ fn it_follows_a_batch_whose_inputs_change() {
 }
 
 #[test]
-fn it_leaves_the_rival_within_three_turnovers_of_a_sweep_beginning() {
+fn it_leaves_the_rival_within_two_turnovers_of_a_sweep_beginning() {
     // The first differs in the length of its jobs, the second in the rival's speed, and the third
     // only in the spread of their lengths.
     let sweeps = [(0.8, 1.5), (1.5, 0.9), (1.0, 0.5)].map(|(rival, length)| Jobs {
@@ -167,7 +206,7 @@ fn it_leaves_the_rival_within_three_turnovers_of_a_sweep_beginning() {
     for sweep in sweeps {
         for seed in 0..20 {
             let (mut tuner, change) = (fresh(), 3.0 + 0.05 * seed as f64);
-            let end = change + 3.0 * f64::max(sweep.length / sweep.rival, 0.6);
+            let end = change + 2.0 * f64::max(sweep.length / sweep.rival, 0.6);
             drive(&mut tuner, end, seed, |now| {
                 if now < change { MIXED } else { sweep }
             });
@@ -182,7 +221,7 @@ fn changes_that_leave_the_rival_the_best_cost_little() {
         length: 1.5,
         ..MIXED
     };
-    for (seconds, least) in [(10.0, 0.8), (200.0, 0.95)] {
+    for (seconds, least) in [(10.0, 0.78), (200.0, 0.95)] {
         let jobs = |now: f64| if now % 8.0 < 4.0 { MIXED } else { longer };
         let share = drive(&mut fresh(), seconds, 1, jobs);
         assert!(share > least, "{share} in {seconds} s");
@@ -233,7 +272,7 @@ fn a_change_of_pace_is_not_taken_for_a_gain() {
         ..SWEEP
     };
     drive(&mut tuner, 5.0, 1, rising);
-    assert!(tuner.trials > 0 && tuner.gear_changes == 0);
+    assert!(tuner.trials > 0 && tuner.gear().groups == 1);
 }
 
 #[test]
@@ -249,9 +288,17 @@ fn what_is_remembered_helps_the_same_batch_and_does_not_hurt_another() {
     for jobs in [MIXED, SCATTERED, CRAMPED] {
         let mut first = fresh();
         let share = drive(&mut first, 3.0, 1, |_| jobs);
-        let again = |jobs| drive(&mut Tuner::free(RIVAL, first.choices()), 3.0, 1, |_| jobs);
+        let again = |jobs| {
+            drive(
+                &mut Tuner::free(RIVAL, first.choices()).with_blocks(),
+                3.0,
+                1,
+                |_| jobs,
+            )
+        };
         assert!(again(jobs) >= share - 0.005, "{jobs:?}");
-        assert!(again(SWEEP) > 0.95, "{jobs:?}");
+        // The first sweep pays for a trial of whole blocks.
+        assert!(again(SWEEP) > 0.8, "{jobs:?}");
     }
 }
 

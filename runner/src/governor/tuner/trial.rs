@@ -1,6 +1,6 @@
 //! The trial of one gear: how long it lasts, and whether it has won.
 
-use super::Sample;
+use super::{EPOCH, Sample};
 use crate::governor::Gear;
 
 /// A trial must be faster by this factor. One that is costly to undo needs a larger margin.
@@ -48,6 +48,11 @@ impl Totals {
         self.fuel += sample.fuel;
         self.job_fuel += sample.job_fuel * sample.turnover;
         self.job_fuel_squared += sample.job_fuel_squared * sample.turnover;
+    }
+
+    /// Whether they make up this share of an epoch.
+    pub(super) fn spans(self, share: f64) -> bool {
+        self.seconds >= share * EPOCH && self.turnover >= share
     }
 
     pub(super) fn speed(self) -> f64 {

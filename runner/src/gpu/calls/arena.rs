@@ -50,6 +50,7 @@ pub(super) struct Request {
     /// A window that needs less than this many bytes gets room to spare.
     pub generous_size: usize,
     pub batch: abi::hal_batch,
+    pub snapshot: abi::hal_snapshot,
 }
 
 impl Arena {
@@ -148,7 +149,7 @@ impl Arena {
                     None => device.reserve(size),
                 });
         let slab = match allocated {
-            Ok(slab) => self.slab.insert(slab).address,
+            Ok(slab) => self.slab.insert(slab),
             // Another program has taken the memory.
             Err(Failure::OutOfMemory) => {
                 self.budget.contexts /= 2;
@@ -159,7 +160,8 @@ impl Arena {
             }
             Err(failure) => return Err(failure),
         };
-        let zeros = vec![0; self.ring.size];
+        device.zero(slab, 0..contexts * CONTEXT_SIZE)?;
+        let (slab, zeros) = (slab.address, vec![0; self.ring.size]);
         device.write(&mut self.ring, 0, &zeros)?;
 
         let window_size = bounds.cost(window) - window[Part::Log] - abi::HAL_CONTEXT_SIZE as usize;
@@ -183,6 +185,7 @@ impl Arena {
             control_top: -(window[Part::Stack] as i32) - 8,
             stack_floor: -(window[Part::Stack] as i32),
             data_size: (bounds.static_size + window[Part::Heap]) as i32,
+            snapshot: request.snapshot,
         })?;
         (self.window, self.needs, self.slots) = (window, needs, slots);
         (self.launched, self.started, self.stragglers, self.fuel) = (0, 0, 0, 0);

@@ -10,10 +10,13 @@ mod placement;
 mod wave;
 
 use super::device::{Buffer, GpuDevice, Result, WaveDevice};
+use super::ledger::Ledger;
 use super::parallel::Parallel;
+use super::start::Start;
 use super::stragglers::{Situation, Stragglers};
-use super::window::{Bounds, GpuTask};
-use crate::batch::{Batch, Event};
+use super::window::{Bounds, GpuTask, GpuTasks};
+use super::{HELD_BYTES_LIMIT, UNDELIVERED_BYTES};
+use crate::batch::{Batch, Outlet};
 use crate::governor::Gear;
 use crate::{Device, DeviceStatistics, Scheduler, abi};
 pub(super) use arena::Arena;
@@ -31,8 +34,6 @@ const HANDOVER_INTERVAL: Duration = Duration::from_millis(50);
 const PATIENCE: Duration = Duration::from_millis(100);
 /// A wave is at most this share of what the GPU holds, and the next starts once fewer jobs than that wait.
 const WAVES_PER_FILLING: usize = 4;
-/// The host keeps each job's input until it is reported, in case it has to run again.
-const HELD_BYTES_LIMIT: usize = 1 << 30;
 /// The most jobs that may wait for a larger window or for the CPU.
 const WAITING_LIMIT: usize = 1 << 16;
 
@@ -41,7 +42,9 @@ pub(super) struct Calls<'a> {
     device: &'a dyn GpuDevice,
     launcher: &'a dyn WaveDevice,
     parallel: &'a Parallel,
+    outlet: Outlet<'a>,
     bounds: Bounds,
+    start: Start,
     shared: Buffer,
     arena: Arena,
     orders: Orders,
@@ -72,13 +75,28 @@ impl<'a> Calls<'a> {
     ) -> Result<Self> {
         let mut arena = earlier.map_or_else(|| Arena::new(device, launcher, &batch.bundle), Ok)?;
         arena.slots = 0;
+        let (bounds, files) = (
+            Bounds::new(&batch.bundle, &batch.settings.limits),
+            &batch.shared.words[..],
+        );
+        let (start, snapshot) = Start::new(batch, &bounds);
+        let mut shared = launcher.upload_briefly(files, size_of_val(&snapshot[..]))?;
+        if !snapshot.is_empty() {
+            device.write(
+                &mut shared,
+                size_of_val(files),
+                bytemuck::cast_slice(&snapshot),
+            )?;
+        }
         Ok(Self {
             batch,
             device,
             launcher,
             parallel,
-            bounds: Bounds::new(&batch.bundle, &batch.settings.limits),
-            shared: launcher.upload_briefly(&batch.shared.words, 0)?,
+            outlet: Outlet::new(batch, UNDELIVERED_BYTES),
+            bounds,
+            start,
+            shared,
             arena,
             orders: Orders::default(),
             waves: Vec::new(),
@@ -132,13 +150,18 @@ impl<'a> Calls<'a> {
         if self.orders.send(self.device, &mut self.arena).is_ok() {
             let _ = self.launcher.await_waves();
         }
-        let jobs = self.waves.into_iter().flat_map(Wave::into_jobs);
-        let unfinished = jobs.chain(self.returned).chain(self.unsuited).collect();
+        let mut unfinished = Vec::new();
+        for wave in &mut self.waves {
+            let (jobs, results) = wave.ledger.release_all();
+            unfinished.extend(jobs);
+            self.outlet.send(results);
+        }
+        unfinished.extend(self.returned.into_iter().chain(self.unsuited));
         (self.statistics, unfinished, self.arena)
     }
 
     fn held(&self) -> usize {
-        self.waves.iter().map(|wave| wave.remaining).sum()
+        self.waves.iter().map(|wave| wave.ledger.held).sum()
     }
 
     /// Ends every wave. The jobs that have not finished are put with the returned ones.
@@ -156,26 +179,21 @@ impl<'a> Calls<'a> {
     /// Passes on each job that has been reported since the last look.
     fn collect(&mut self, is_recall: bool) -> Result<()> {
         for index in 0..self.waves.len() {
-            let context = (self.device, self.parallel, self.batch);
-            for some in self.waves[index].collect(context, self.statistics.device)? {
-                self.finished += some.results.len() as u64;
-                self.stragglers
-                    .note_finished(some.results.len() as u64, some.fuel);
-                if !some.results.is_empty() {
-                    self.batch.send(Event::Results(some.results));
+            let collected = self.waves[index].collect(self.device, self.parallel, self.batch)?;
+            self.finished += collected.exits;
+            (self.stragglers).note_finished(collected.exits, collected.fuel);
+            let mut for_cpu = Vec::new();
+            for (job, report) in collected.unfinished {
+                if report.outcome == abi::HAL_HANDBACK_STRAGGLER && is_recall {
+                    self.returned.push(job);
+                } else {
+                    for_cpu.extend(self.reschedule(job, &report));
                 }
-                let mut for_cpu = Vec::new();
-                for (job, report) in some.unfinished {
-                    if report.outcome == abi::HAL_HANDBACK_STRAGGLER && is_recall {
-                        self.returned.push(job);
-                    } else {
-                        for_cpu.extend(self.reschedule(job, &report));
-                    }
-                }
-                self.batch.queue.give_to_cpu(for_cpu);
             }
+            self.batch.queue.give_to_cpu(for_cpu);
+            self.outlet.send(collected.results);
         }
-        for wave in self.waves.extract_if(.., |wave| wave.remaining == 0) {
+        for wave in self.waves.extract_if(.., |wave| wave.ledger.held == 0) {
             let longest = &mut self.statistics.longest_launch;
             *longest = wave.launched.elapsed().max(*longest);
         }
@@ -205,33 +223,39 @@ impl<'a> Calls<'a> {
 
         // A wave's memory is its inputs and the room for its reports.
         let allocated: usize = self.waves.iter().map(Wave::device_bytes).sum();
-        let held_bytes: usize = self.waves.iter().map(|wave| wave.held_bytes).sum();
+        let held_bytes: usize = self.waves.iter().map(|wave| wave.ledger.held_bytes).sum();
         let room = arena.budget.waves.saturating_sub(allocated) / 2;
         let most = most.min(room.div_ceil(wave::report_bytes(arena.window)));
         let mut room = room.min(HELD_BYTES_LIMIT.saturating_sub(held_bytes));
         let fits = |job: &mut GpuTask| arena.window.holds(job.needs) && job.take_room(&mut room);
-        let mut jobs: Vec<_> = self.returned.extract_if(.., fits).take(most).collect();
+        let again: Vec<_> = self.returned.extract_if(.., fits).take(most).collect();
+        let (count, mut jobs) = (most - again.len(), GpuTasks::joined(again));
         if self.returned.len() + self.unsuited.len() + backlog.returned < WAITING_LIMIT {
-            let mut tasks = self.batch.queue.take_for_gpu(most - jobs.len(), room);
-            let too_large =
-                tasks.extract_if(.., |task| task.input.size > arena.budget.largest_input);
-            self.batch
-                .queue
-                .give_to_cpu(self.statistics.hand_over(too_large));
-            let needs = self.bounds.smallest();
-            jobs.extend(tasks.into_iter().map(|task| GpuTask { task, needs }));
+            let taken = self.batch.queue.take_for_gpu(count, room);
+            let (fresh, too_large) =
+                GpuTasks::fresh(taken, self.bounds.smallest(), arena.budget.largest_input);
+            (self.batch.queue).give_to_cpu(self.statistics.hand_over(too_large));
+            jobs.extend(fresh);
         }
         if jobs.is_empty() {
             return Ok(false);
         }
-        self.arena.launched += jobs.len() as u64;
+        let mut ledger = Ledger::new(self.start.within(arena.window));
+        ledger.add(jobs, self.statistics.device);
+        self.arena.launched += ledger.queued;
         self.statistics.launches += 1;
         self.last_wave = Instant::now();
         // The wave holds its jobs even if it cannot start, so none is lost.
-        self.waves.push(Wave::new(jobs, stream));
+        self.waves.push(Wave::new(ledger, stream));
         let wave = self.waves.last_mut().expect("it has just been added");
         // SAFETY: The arena is shaped, and is neither shaped again nor dropped until the waves have ended.
-        unsafe { wave.launch(self.launcher, self.arena.window) }?;
+        unsafe {
+            wave.launch(
+                (self.device, self.launcher),
+                self.parallel,
+                self.arena.window,
+            )
+        }?;
         Ok(true)
     }
 
@@ -272,6 +296,7 @@ impl<'a> Calls<'a> {
         };
         let threshold = self.stragglers.threshold(situation);
         let threshold = threshold.filter(|_| batch.settings.handover && !self.waves.is_empty());
+        let threshold = threshold.map(|threshold| self.start.with_skipped(threshold));
         self.orders.give_back(threshold, self.arena.stragglers);
     }
 }

@@ -71,7 +71,10 @@ impl Calls<'_> {
         if self.arena.slots == 0 {
             // Give the source a moment, so that a small batch gets no more contexts than it needs.
             let size_is_known = backlog.source_ended || backlog.full || elapsed > PATIENCE;
-            let needs = self.bounds.seen_on_cpu(batch);
+            let seen = self.bounds.seen_on_cpu(batch);
+            let needs =
+                Some(seen.merged(self.start.needs)).filter(|&needs| self.bounds.allow(needs));
+            let needs = needs.unwrap_or(seen);
             if backlog.fresh + self.returned.len() > 0
                 && size_is_known
                 && !self.shape(needs)?
@@ -144,6 +147,7 @@ impl Calls<'_> {
                 .gear
                 .map_or(Gear::DEFAULT_WINDOW, |gear| gear.window),
             batch: (self.batch.settings.limits).batch(self.shared.address, self.batch.shared.size),
+            snapshot: self.start.description,
         };
         let fits = self
             .arena

@@ -5,7 +5,7 @@ use super::module::Module;
 use crate::bundle::Interpreted;
 use crate::gpu::candidate::Selection;
 use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging, WaveDevice};
-use crate::gpu::kernel::Kernel;
+use crate::gpu::kernel::{BLOCK_KERNEL, Kernel};
 use crate::{Scheduler, abi};
 use cudarc::driver::sys::{
     self, CUdevice_attribute as Attribute, CUevent_flags, CUfunction_attribute,
@@ -63,6 +63,30 @@ impl Cuda {
         })
     }
 
+    fn fitted_kernel(&self, scheduler: Scheduler, name: &str) -> Result<Kernel> {
+        let attribute = |which| self.context.attribute(which);
+        let module = self.module(scheduler)?;
+        let shape: abi::hal_shape = module.variable(&format!("{name}_shape"))?;
+        let room = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        let shape = fitted(shape, room as u32);
+        let function = module.function(name)?;
+        let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        function.set_attribute(limit, shared_bytes(&shape) as i32)?;
+        let blocks = function.occupancy_max_active_blocks_per_multiprocessor(
+            shape.threads,
+            shared_bytes(&shape) as usize,
+            None,
+        )?;
+        let processors = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
+        Ok(Kernel {
+            scheduler,
+            syncs_block: name == BLOCK_KERNEL,
+            shape,
+            processors,
+            capacity: (blocks * shape.contexts) as usize * processors,
+        })
+    }
+
     /// The code that a scheduler would be in.
     fn module(&self, scheduler: Scheduler) -> Result<&Module> {
         let found = self
@@ -92,26 +116,16 @@ impl GpuDevice for Cuda {
     }
 
     fn kernel(&self, scheduler: Scheduler) -> Result<Kernel> {
-        let attribute = |which| self.context.attribute(which);
-        let module = self.module(scheduler)?;
-        let shape: abi::hal_shape = module.variable(&format!("hal_{scheduler}_shape"))?;
-        let room = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
-        let shape = fitted(shape, room as u32);
-        let function = module.function(&format!("hal_{scheduler}"))?;
-        let limit = CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
-        function.set_attribute(limit, shared_bytes(&shape) as i32)?;
-        let blocks = function.occupancy_max_active_blocks_per_multiprocessor(
-            shape.threads,
-            shared_bytes(&shape) as usize,
-            None,
-        )?;
-        let processors = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
-        Ok(Kernel {
-            scheduler,
-            shape,
-            processors,
-            capacity: (blocks * shape.contexts) as usize * processors,
-        })
+        self.fitted_kernel(scheduler, &format!("hal_{scheduler}"))
+    }
+
+    fn block_kernel(&self) -> Result<Option<Kernel>> {
+        let module = self.module(Scheduler::Lockstep);
+        let exists =
+            module.is_ok_and(|module| module.has_variable(&format!("{BLOCK_KERNEL}_shape")));
+        exists
+            .then(|| self.fitted_kernel(Scheduler::Lockstep, BLOCK_KERNEL))
+            .transpose()
     }
 
     fn lanes(&self) -> u32 {
@@ -179,7 +193,7 @@ impl GpuDevice for Cuda {
             self.compute
                 .record_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC))
         };
-        let (started, name) = (mark()?, format!("hal_{}", kernel.scheduler));
+        let (started, name) = (mark()?, kernel.name());
         let module = self.module(kernel.scheduler)?;
         for &part in parts {
             let (shape, cache_policy) = (part.shape, module.cache_policy);

@@ -24,6 +24,7 @@ impl Module {
             target,
             engine,
             kernel,
+            ..
         } = *piece;
         let machine_code = match target {
             // The driver compiles the interpreter whole, since it has only one part.
@@ -64,18 +65,14 @@ impl Module {
         Ok(read_prefix(&bytes))
     }
 
-    /// Sets a constant for the kernels that are queued after this.
+    /// Sets a constant for the kernels that are queued after this. Older code has only its first fields.
     pub(super) fn set(&self, name: &str, value: &impl Pod) -> Result<()> {
         let constant = self.code.get_global(name, &self.stream)?;
-        assert_eq!(constant.len(), size_of_val(value));
+        let bytes = &bytes_of(value)[..constant.len()];
         let address = constant.device_ptr(&self.stream).0;
         // SAFETY: The sizes are equal, and the driver has taken its copy of pageable memory by the
         // time that the call returns.
-        Ok(
-            unsafe {
-                result::memcpy_htod_async(address, bytes_of(value), self.stream.cu_stream())
-            }?,
-        )
+        Ok(unsafe { result::memcpy_htod_async(address, bytes, self.stream.cu_stream()) }?)
     }
 
     /// Queues a kernel that takes no arguments.

@@ -36,23 +36,30 @@ impl Buffers {
         })
     }
 
-    /// Copies a batch's shared files to the device, into the last batch's buffer if that has their
-    /// size.
+    /// Copies a batch's shared files and its snapshot to the device, into the last batch's buffer if
+    /// that has their size.
     pub(super) fn upload_shared(
         &mut self,
         device: &dyn GpuDevice,
-        words: &[u64],
+        [files, snapshot]: [&[u64]; 2],
     ) -> Result<Buffer> {
-        if let Some(mut buffer) = self
-            .shared
-            .take()
-            .filter(|old| old.size == size_of_val(words))
-        {
-            device.write(&mut buffer, 0, bytemuck::cast_slice(words))?;
-            return Ok(buffer);
+        let size = size_of_val(files) + size_of_val(snapshot);
+        let mut buffer = match self.shared.take().filter(|old| old.size == size) {
+            Some(buffer) => buffer,
+            None => {
+                // Another size leaves another amount of memory for the windows.
+                self.arenas.iter_mut().for_each(|arena| arena.slab = None);
+                device.reserve(size)?
+            }
+        };
+        device.write(&mut buffer, 0, bytemuck::cast_slice(files))?;
+        if !snapshot.is_empty() {
+            device.write(
+                &mut buffer,
+                size_of_val(files),
+                bytemuck::cast_slice(snapshot),
+            )?;
         }
-        // Other files leave another amount of memory for the windows.
-        self.arenas.iter_mut().for_each(|arena| arena.slab = None);
-        device.upload(words)
+        Ok(buffer)
     }
 }

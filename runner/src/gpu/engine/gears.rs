@@ -18,6 +18,8 @@ pub(super) struct Gears {
     pub engaged: Gear,
     /// The kernel of each scheduler that the tuner may choose.
     kernels: Vec<Kernel>,
+    /// It can take turns with that of lockstep, on the same contexts.
+    pub block_kernel: Option<Kernel>,
     saved: Option<(PathBuf, Remembered)>,
     pub duty: Duty,
     last_asked: Instant,
@@ -34,7 +36,19 @@ impl Gears {
         let (settings, name) = (&batch.settings, &statistics.name);
         let scheduler = nearest_scheduler(batch, device, statistics.device);
         let gear = settings.gear.filter(|_| scheduler != Scheduler::Auto);
-        let gear = gear.map(|gear| Gear { scheduler, ..gear });
+        let block_kernel = match device.block_kernel()? {
+            Some(block) if block.capacity >= device.kernel(Scheduler::Lockstep)?.capacity => {
+                Some(block)
+            }
+            _ => None,
+        };
+        let gear = gear.map(|gear| Gear {
+            scheduler,
+            syncs_block: gear.syncs_block
+                && scheduler == Scheduler::Lockstep
+                && block_kernel.is_some(),
+            ..gear
+        });
         let rival = [Scheduler::Pool, Scheduler::Interpreter]
             .into_iter()
             .find(|&rival| scheduler == Scheduler::Auto && device.has_scheduler(rival));
@@ -50,6 +64,11 @@ impl Gears {
             (_, Some(rival)) => Tuner::free(rival, choices.unwrap_or_default()),
             _ => Tuner::within(scheduler),
         };
+        let tuner = if block_kernel.is_some() {
+            tuner.with_blocks()
+        } else {
+            tuner
+        };
         let engaged = tuner.gear();
         let schedulers = [Some(engaged.scheduler), rival];
         let kernels = schedulers
@@ -60,6 +79,7 @@ impl Gears {
             tuner,
             engaged,
             kernels: kernels.collect::<Result<_>>()?,
+            block_kernel,
             saved,
             duty: Duty::default(),
             last_asked: Instant::now(),
@@ -134,7 +154,7 @@ fn nearest_scheduler(batch: &Batch, device: &dyn GpuDevice, processor: Processor
 impl Engine<'_> {
     /// Whether most of the main arena's contexts have a job.
     pub(super) fn is_loaded(&self) -> bool {
-        2 * self.arenas[MAIN].held > self.arenas[MAIN].context_count
+        2 * self.arenas[MAIN].ledger.held > self.arenas[MAIN].context_count
     }
 
     /// Puts the main arena in the gear of its next launch. Returns false if it was emptied for that.
@@ -152,12 +172,18 @@ impl Engine<'_> {
         let conditions = Conditions {
             is_loaded: self.is_loaded() && throttle.level == 0,
             may_restart: backlog.full || to_come > main.context_count,
-            most_groups: main.kernel.most_groups(main.held).min(Gear::MOST_GROUPS),
+            may_sync_block: self.gears.block_kernel.is_some(),
+            most_groups: main
+                .kernel
+                .most_groups(main.ledger.held)
+                .min(Gear::MOST_GROUPS),
             small_window: Some(tight).filter(|&tight| 2 * tight <= self.bounds.cost(main.window)),
         };
         let gear = self.gears.tuner.choose(conditions);
         let before = std::mem::replace(&mut self.gears.engaged, gear);
-        let restarts = (gear.scheduler, gear.window) != (before.scheduler, before.window);
+        // Warps that have drifted apart would take turns until their jobs end.
+        let restarts = (gear.scheduler, gear.window) != (before.scheduler, before.window)
+            || gear.syncs_block && !before.syncs_block;
         if restarts {
             self.restart_main()?;
         }

@@ -4,6 +4,7 @@ use super::buffers::OUTBOX_SIZE;
 use super::{COUNTERS_SIZE, Engine, MAIN, PendingLaunch, SLICE};
 use crate::governor::{Gear, Throttle};
 use crate::gpu::device::Result;
+use crate::gpu::kernel::Kernel;
 use crate::gpu::stragglers::Situation;
 use crate::{Device, abi};
 
@@ -12,7 +13,9 @@ impl Engine<'_> {
     /// once. Each arena gets time by its share of the jobs.
     pub(super) fn launch(&mut self) -> Result<bool> {
         let turns = [1 - self.last_launched, self.last_launched];
-        let index = turns.into_iter().find(|&arena| self.arenas[arena].held > 0);
+        let index = turns
+            .into_iter()
+            .find(|&arena| self.arenas[arena].ledger.held > 0);
         let throttle = self.gears.permission(self.batch, self.statistics.device);
         let Some((index, throttle)) = index.zip(throttle).filter(|_| !self.outboxes.is_empty())
         else {
@@ -22,13 +25,22 @@ impl Engine<'_> {
             return Ok(true);
         }
         let (arena, other) = (&self.arenas[index], &self.arenas[1 - index]);
-        let share = (arena.held as f64 / other.held.max(1) as f64).clamp(0.1, 1.0);
+        let share = (arena.ledger.held as f64 / other.ledger.held.max(1) as f64).clamp(0.1, 1.0);
         let (slice, scheduler) = (
             throttle.shorten(SLICE).mul_f64(share),
             arena.kernel.scheduler,
         );
         let gear = (index == MAIN && throttle.level == 0).then_some(self.gears.engaged);
-        let parts = self.parts(index, gear.unwrap_or(Gear::of(scheduler)), throttle);
+        let for_block = gear
+            .filter(|gear| gear.syncs_block)
+            .and(self.gears.block_kernel);
+        let kernel = for_block.unwrap_or(arena.kernel);
+        let parts = self.parts(
+            index,
+            &kernel,
+            gear.unwrap_or(Gear::of(scheduler)),
+            throttle,
+        );
         let (straggler_fuel, straggler_quota) = self.handover(throttle).unwrap_or((u64::MAX, 0));
         let Some(mut outbox) = self.outboxes.pop() else {
             return Ok(false);
@@ -47,6 +59,7 @@ impl Engine<'_> {
             slice_ticks: slice.as_nanos() as u64 / parts.len() as u64,
             straggler_fuel,
             straggler_quota,
+            snapshot: self.start.description,
             ..*part
         };
         let parameters: Vec<_> = parts.iter().map(complete).collect();
@@ -54,7 +67,7 @@ impl Engine<'_> {
         let arena = &mut self.arenas[index];
         // SAFETY: The arena describes its own memory. It is not shaped again, and no buffer is
         // dropped, until the launch has been waited for.
-        let launch = unsafe { self.device.launch(&arena.kernel, &parameters) }?;
+        let launch = unsafe { self.device.launch(&kernel, &parameters) }?;
         self.in_flight.push_back(PendingLaunch {
             launch,
             arena: index,
@@ -71,15 +84,31 @@ impl Engine<'_> {
 
     /// The parts that share a slice. While the throttle cuts the contexts, a slice runs just one of
     /// them.
-    fn parts(&mut self, index: usize, gear: Gear, throttle: Throttle) -> Vec<abi::hal_launch> {
+    fn parts(
+        &mut self,
+        index: usize,
+        kernel: &Kernel,
+        gear: Gear,
+        throttle: Throttle,
+    ) -> Vec<abi::hal_launch> {
         let arena = &self.arenas[index];
         if throttle.level > 0 {
-            let parts = arena.parameters(&self.bounds, 1 << throttle.level, arena.context_count);
+            let parts = arena.parameters(
+                kernel,
+                &self.bounds,
+                1 << throttle.level,
+                arena.context_count,
+            );
             let parts: Vec<_> = parts.collect();
             self.gears.turns[index] += 1;
             return vec![parts[self.gears.turns[index] % parts.len()]];
         }
-        let groups = arena.parameters(&self.bounds, gear.groups, arena.context_count / gear.groups);
+        let groups = arena.parameters(
+            kernel,
+            &self.bounds,
+            gear.groups,
+            arena.context_count / gear.groups,
+        );
         let in_turns = |group| {
             gear.resting_lanes()
                 .map(move |resting_lanes| abi::hal_launch {
@@ -96,7 +125,12 @@ impl Engine<'_> {
         let waiting: usize = self.arenas.iter().map(|arena| arena.waiting()).sum();
         let period = throttle.shorten(SLICE).as_secs_f64() / throttle.share;
         let situation = Situation {
-            running: self.arenas.iter().map(|arena| arena.held).sum::<usize>() - waiting,
+            running: self
+                .arenas
+                .iter()
+                .map(|arena| arena.ledger.held)
+                .sum::<usize>()
+                - waiting,
             drained: backlog.fresh + waiting == 0,
             cpu_is_spare: batch.settings.device == Device::Auto
                 && backlog.source_ended
@@ -108,5 +142,6 @@ impl Engine<'_> {
         self.stragglers
             .threshold(situation)
             .filter(|_| batch.settings.handover)
+            .map(|threshold| self.start.with_skipped(threshold))
     }
 }

@@ -11,13 +11,15 @@ mod gears;
 mod launch;
 mod placement;
 
+use super::UNDELIVERED_BYTES;
 use super::arena::Arena;
 use super::device::{Buffer, GpuDevice, Launch, Result, Staging};
 use super::parallel::Parallel;
-use super::reports::{self, Unpacked};
+use super::reports;
+use super::start::Start;
 use super::stragglers::Stragglers;
 use super::window::{Bounds, GpuTask, Window};
-use crate::batch::{Batch, Event};
+use crate::batch::{Batch, Outlet};
 use crate::governor::{Gear, Sample};
 use crate::job::read_prefix;
 use crate::{DeviceStatistics, LaterCode, Scheduler, abi};
@@ -40,8 +42,6 @@ const FEEDING_INTERVAL: Duration = Duration::from_millis(1);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(30);
 /// How often an idle GPU looks for jobs under a rate.
 const IDLE_INTERVAL: Duration = Duration::from_millis(10);
-/// Results travel in groups of about this many.
-const GROUP_SIZE: usize = 4096;
 
 const MAIN: usize = 0;
 const LARGE: usize = 1;
@@ -50,7 +50,9 @@ pub(super) struct Engine<'a> {
     batch: &'a Batch,
     device: &'a dyn GpuDevice,
     parallel: &'a Parallel,
+    outlet: Outlet<'a>,
     bounds: Bounds,
+    start: Start,
     image: Buffer,
     shared: Buffer,
     gears: Gears,
@@ -104,7 +106,8 @@ impl<'a> Engine<'a> {
         let bundle = &batch.bundle;
         let bounds = Bounds::new(bundle, &batch.settings.limits);
         let mut buffers = earlier.map_or_else(|| Buffers::new(device, bundle), Ok)?;
-        let shared = buffers.upload_shared(device, &batch.shared.words)?;
+        let (start, snapshot) = Start::new(batch, &bounds);
+        let shared = buffers.upload_shared(device, [&batch.shared.words, &snapshot])?;
         let Buffers {
             image,
             outboxes,
@@ -126,8 +129,16 @@ impl<'a> Engine<'a> {
             .into_iter()
             .flatten()
             .find(|&needs| bounds.cost(needs) * gears.capacity() <= budget.windows[MAIN] / 10 * 9);
+        let common_needs = common_needs.unwrap_or(bounds.smallest());
+        // Every job would need as much without the snapshot too.
+        let with_snapshot = Some(common_needs.merged(start.needs)).filter(|&needs| {
+            bounds.allow(needs)
+                && bounds.cost(needs) * abi::HAL_WARP_SIZE as usize <= budget.windows[MAIN]
+        });
         Ok(Self {
             batch,
+            outlet: Outlet::new(batch, UNDELIVERED_BYTES),
+            start,
             device,
             parallel,
             bounds,
@@ -137,7 +148,7 @@ impl<'a> Engine<'a> {
             gears,
             budget,
             arenas,
-            common_needs: common_needs.unwrap_or(bounds.smallest()),
+            common_needs: with_snapshot.unwrap_or(common_needs),
             heap_used: 0,
             overflows: [0; 4],
             outgrown: Vec::new(),
@@ -218,12 +229,8 @@ impl<'a> Engine<'a> {
         self.statistics.scheduler = self.gears.tuner.gear().scheduler;
         let [by_lanes, by_warps] = self.segments[self.statistics.scheduler as usize];
         self.statistics.active_lanes = by_lanes as f64 / by_warps.max(1) as f64;
-        let jobs = self
-            .arenas
-            .iter_mut()
-            .flat_map(Arena::release_all)
-            .chain(self.outgrown);
-        let unfinished = jobs.collect();
+        self.empty(MAIN);
+        self.empty(LARGE);
         let mut arenas = self.arenas.map(Arena::into_memory);
         // Few batches need large windows, so their memory goes back to the driver.
         arenas[LARGE].slab = None;
@@ -235,7 +242,15 @@ impl<'a> Engine<'a> {
             arenas,
             free_memory: self.free_memory,
         };
-        (self.statistics, unfinished, buffers)
+        (self.statistics, self.outgrown, buffers)
+    }
+
+    /// Takes back an arena's jobs, started or not. It must be shaped before it is used again.
+    fn empty(&mut self, arena: usize) {
+        let (unfinished, results) = self.arenas[arena].ledger.release_all();
+        (self.arenas[arena].context_count, self.arenas[arena].started) = (0, 0);
+        self.outgrown.extend(unfinished);
+        self.outlet.send(results);
     }
 
     fn collect_all(&mut self) -> Result<()> {
@@ -271,49 +286,30 @@ impl<'a> Engine<'a> {
             .charge(seconds - pending.slice.as_secs_f64());
 
         let (was_loaded, occupancy) = (self.is_loaded(), self.arenas[arena].occupancy());
-        let (batch, processor) = (self.batch, self.statistics.device);
-        let unpacked = self.arenas[arena].release(
-            self.parallel,
-            &reports::read(self.parallel, words),
-            |unpacked, job, report| {
-                Unpacked::add(unpacked, job, report, batch, processor);
-            },
-        );
+        let reports = reports::read(self.parallel, words);
+        let collected = (self.arenas[arena].ledger).collect(&reports, self.batch, self.parallel);
         if let Some(gear) = pending.gear {
-            let jobs: usize = unpacked.iter().map(|some| some.results.len()).sum();
-            let job_fuel: u64 = unpacked.iter().map(|some| some.fuel).sum();
-            let squares: f64 = unpacked.iter().map(|some| some.fuel_squared).sum();
+            let jobs = collected.exits;
             let sample = Sample {
                 gear,
                 seconds,
                 fuel: counters.fuel as f64,
                 lanes: counters.lane_segments as f64 / counters.segments.max(1) as f64,
                 turnover: jobs as f64 / self.arenas[MAIN].context_count.max(1) as f64,
-                job_fuel: job_fuel as f64 / jobs.max(1) as f64,
-                job_fuel_squared: squares / jobs.max(1) as f64,
+                job_fuel: collected.fuel as f64 / jobs.max(1) as f64,
+                job_fuel_squared: collected.fuel_squared / jobs.max(1) as f64,
                 is_fresh: pending.is_fresh,
             };
             self.gears.tuner.note(sample, was_loaded);
         }
         self.count(&counters, pending.scheduler, duration, occupancy);
-        let (mut results, mut for_cpu) = (Vec::new(), Vec::new());
-        for some in unpacked {
-            self.stragglers
-                .note_finished(some.results.len() as u64, some.fuel);
-            self.note_heap(some.heap_end);
-            results.extend(some.results);
-            if results.len() >= GROUP_SIZE {
-                self.batch
-                    .send(Event::Results(std::mem::take(&mut results)));
-            }
-            for (job, report) in some.unfinished {
-                for_cpu.extend(self.reschedule(job, &report, arena));
-            }
-        }
-        batch.queue.give_to_cpu(for_cpu);
-        if !results.is_empty() {
-            self.batch.send(Event::Results(results));
-        }
+        (self.stragglers).note_finished(collected.exits, collected.fuel);
+        self.note_heap(collected.heap_end);
+        let unfinished = collected.unfinished.into_iter();
+        let for_cpu = unfinished.filter_map(|(job, report)| self.reschedule(job, &report, arena));
+        let for_cpu: Vec<_> = for_cpu.collect();
+        self.batch.queue.give_to_cpu(for_cpu);
+        self.outlet.send(collected.results);
         self.inbox = inbox;
         Ok(())
     }

@@ -4,21 +4,21 @@
 use super::{Engine, LARGE, MAIN};
 use crate::abi;
 use crate::governor::Gear;
+use crate::gpu::HELD_BYTES_LIMIT;
 use crate::gpu::arena::QUEUE_CAPACITY;
 use crate::gpu::device::{Failure, Result};
 use crate::gpu::stragglers::JOBS_PER_CORE;
-use crate::gpu::window::{GpuTask, Part, Window};
-use crate::job::Task;
+use crate::gpu::window::{GpuTask, GpuTasks, Part, Window};
+use crate::job::{Task, Tasks};
 use std::time::{Duration, Instant};
 
 const WARP: usize = abi::HAL_WARP_SIZE as usize;
 /// Under a rate, jobs come in pulses this far apart. They fill whole warps, and the GPU sleeps
 /// between.
 const PULSE: Duration = Duration::from_millis(200);
-/// The host keeps each job's input until it is reported, in case it has to run again.
-const HELD_BYTES_LIMIT: usize = 1 << 30;
-/// Jobs move to the device in portions that are small enough to stay in the cores' caches.
-const JOBS_PER_FEEDING: usize = 1 << 14;
+/// Jobs move to the device in portions that take about a millisecond, so that no launch waits long.
+const JOBS_PER_FEEDING: usize = 1 << 16;
+const BYTES_PER_FEEDING: usize = 64 << 20;
 
 impl Engine<'_> {
     /// Shapes an arena for up to `jobs` jobs that need at least `needs`, with fewer contexts if
@@ -44,7 +44,13 @@ impl Engine<'_> {
             let window = self
                 .bounds
                 .widened(needs, generous_size.min(budget / contexts));
-            match self.arenas[arena].shape(self.device, kernel, &self.bounds, window, contexts) {
+            match self.arenas[arena].shape(
+                self.device,
+                kernel,
+                (&self.bounds, &self.start),
+                window,
+                contexts,
+            ) {
                 Err(Failure::OutOfMemory) => self.budget.windows[arena] /= 2,
                 other => return other.map(|()| true),
             }
@@ -97,8 +103,7 @@ impl Engine<'_> {
 
     pub(super) fn restart_main(&mut self) -> Result<()> {
         self.collect_all()?;
-        let unfinished = self.arenas[MAIN].release_all();
-        self.outgrown.extend(unfinished);
+        self.empty(MAIN);
         let backlog = self.batch.queue.backlog();
         self.shape_main(if backlog.source_ended {
             backlog.fresh + self.outgrown.len()
@@ -118,7 +123,7 @@ impl Engine<'_> {
             .min(QUEUE_CAPACITY)
             .saturating_sub(main.waiting());
         let window = main.window;
-        let mut room = self.budget.inputs[MAIN].saturating_sub(main.uploaded_bytes());
+        let mut room = self.budget.inputs[MAIN].saturating_sub(main.ledger.held_bytes);
         let again: Vec<_> = self
             .outgrown
             .extract_if(.., |job| {
@@ -138,23 +143,23 @@ impl Engine<'_> {
         } else {
             wanted - again.len()
         };
-        let mut tasks = self.batch.queue.take_for_gpu(
-            count.min(JOBS_PER_FEEDING),
-            room.min(HELD_BYTES_LIMIT.saturating_sub(main.held_bytes)),
-        );
-        if !tasks.is_empty() {
+        let room = room.min(HELD_BYTES_LIMIT.saturating_sub(main.ledger.held_bytes));
+        let taken = (self.batch.queue)
+            .take_for_gpu(count.min(JOBS_PER_FEEDING), room.min(BYTES_PER_FEEDING));
+        let count: usize = taken.iter().map(Tasks::len).sum();
+        let bytes: usize = taken.iter().map(Tasks::footprint).sum();
+        if count > 0 {
             // A pulse lasts until it has used up the permits.
-            self.last_pulse = (backlog.permits <= Some(tasks.len() as u64)).then(Instant::now);
+            self.last_pulse = (backlog.permits <= Some(count as u64)).then(Instant::now);
         }
-        let too_large = tasks.extract_if(.., |task| task.input.size > self.budget.largest_input);
-        self.batch
-            .queue
-            .give_to_cpu(self.statistics.hand_over(too_large));
-        let needs = self.bounds.smallest();
-        let fresh = tasks.into_iter().map(|task| GpuTask { task, needs });
-        let queued = main.queued;
-        main.enqueue(self.device, self.parallel, again.into_iter().chain(fresh))?;
-        Ok(main.queued - queued >= JOBS_PER_FEEDING as u64)
+        let (fresh, too_large) =
+            GpuTasks::fresh(taken, self.bounds.smallest(), self.budget.largest_input);
+        (self.batch.queue).give_to_cpu(self.statistics.hand_over(too_large));
+        let has_more = again.len() + count >= JOBS_PER_FEEDING || bytes >= BYTES_PER_FEEDING;
+        let mut jobs = GpuTasks::joined(again);
+        jobs.extend(fresh);
+        main.enqueue(self.device, self.parallel, jobs, self.statistics.device)?;
+        Ok(has_more)
     }
 
     /// Once the large arena is empty, shapes it for the next group of jobs that outgrew theirs.
@@ -168,7 +173,7 @@ impl Engine<'_> {
                 .queue
                 .give_to_cpu(self.statistics.hand_over(tasks));
         }
-        if self.arenas[LARGE].held > 0
+        if self.arenas[LARGE].ledger.held > 0
             || self.in_flight.iter().any(|pending| pending.arena == LARGE)
         {
             return Ok(());
@@ -203,7 +208,12 @@ impl Engine<'_> {
         });
         let jobs: Vec<_> = chosen.take(QUEUE_CAPACITY).collect();
         if fits {
-            return self.arenas[LARGE].enqueue(self.device, self.parallel, jobs);
+            return self.arenas[LARGE].enqueue(
+                self.device,
+                self.parallel,
+                GpuTasks::joined(jobs),
+                self.statistics.device,
+            );
         }
         let tasks = jobs.into_iter().map(|job| job.task);
         self.batch

@@ -13,6 +13,7 @@ use opencl3::device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel as Function;
 use opencl3::memory::ClMem;
+use std::mem::offset_of;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -36,6 +37,8 @@ pub(super) struct Opencl {
 
 struct Loaded {
     function: Function,
+    /// Otherwise its `hal_launch` ends before that field.
+    takes_snapshot: bool,
     kernel: Kernel,
     /// There is none if the device has a clock.
     tick_rate: Option<Arc<Mutex<TickRate>>>,
@@ -111,10 +114,12 @@ impl Opencl {
                 function: Function::create(&program, "hal_lockstep")?,
                 kernel: Kernel {
                     scheduler,
+                    syncs_block: false,
                     shape,
                     processors,
                     capacity,
                 },
+                takes_snapshot: piece.interface > 1,
                 tick_rate: (!matches!(warps, Warps::Ptx(_))).then(Arc::default),
             });
         }
@@ -260,11 +265,15 @@ impl GpuDevice for Opencl {
                 part.batch.shared,
                 INPUTS,
             ];
+            let launch = within_buffers(*part, allowed);
+            let shortened: [u8; offset_of!(abi::hal_launch, snapshot)] =
+                std::array::from_fn(|index| bytemuck::bytes_of(&launch)[index]);
             // SAFETY: The arguments are those of the kernel, and the caller vouches for the rest.
             unsafe {
-                engine
-                    .function
-                    .set_arg(0, &within_buffers(*part, allowed))?;
+                match engine.takes_snapshot {
+                    true => engine.function.set_arg(0, &launch)?,
+                    false => engine.function.set_arg(0, &shortened)?,
+                }
                 for (index, address) in (1..).zip(buffers) {
                     engine
                         .function
@@ -303,13 +312,6 @@ fn within_buffers(mut part: abi::hal_launch, slice_ticks: u64) -> abi::hal_launc
     abi::hal_launch {
         slice_ticks,
         ..part
-    }
-}
-
-impl Staging for Vec<u64> {
-    fn words(&mut self, count: usize) -> Result<&mut [u64]> {
-        self.resize(self.len().max(count), 0);
-        Ok(&mut self[..count])
     }
 }
 

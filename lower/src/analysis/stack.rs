@@ -1,21 +1,21 @@
 //! Finds the variables that lie at a known distance from the stack pointer, such as the address of a
-//! function's frame. They are computed from its register where they are used, and so are never saved.
+//! function's frame. They can be computed where they are used, and so need not be saved.
 
-use crate::analysis::frame_pointers::split;
+use super::frame_pointers::split;
 use crate::ir::{BlockId, Expression, Function, Primitive, Statement, VariableId};
 use index_vec::{IndexVec, index_vec};
 use std::collections::BTreeMap;
 
 /// Distances from the stack pointer's value at the function's entry. A call leaves it as it was.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Distances {
+pub(crate) struct Distances {
     stack: Option<i64>,
     variables: BTreeMap<VariableId, i64>,
 }
 
 impl Distances {
     /// What is known at the start of each block.
-    pub(super) fn find(function: &Function) -> IndexVec<BlockId, Self> {
+    pub(crate) fn find(function: &Function) -> IndexVec<BlockId, Self> {
         let mut starts: IndexVec<BlockId, Option<Self>> = index_vec![None; function.blocks.len()];
         starts[BlockId::ENTRY] = Some(Self {
             stack: Some(0),
@@ -43,12 +43,16 @@ impl Distances {
         starts.into_iter().map(Option::unwrap_or_default).collect()
     }
 
+    pub(crate) fn of_stack(&self) -> Option<i64> {
+        self.stack
+    }
+
     /// How far a value lies above the stack pointer as it is now.
-    pub(super) fn above_stack(&self, value: &Expression) -> Option<i64> {
+    pub(crate) fn above_stack(&self, value: &Expression) -> Option<i64> {
         Some(self.of(value)? - self.stack?)
     }
 
-    pub(super) fn step(&mut self, statement: &Statement) {
+    pub(crate) fn step(&mut self, statement: &Statement) {
         let distance = match statement {
             Statement::Assign(_, value) => self.of(value),
             Statement::Primitive {
@@ -72,7 +76,7 @@ impl Distances {
         }
     }
 
-    fn of(&self, value: &Expression) -> Option<i64> {
+    pub(crate) fn of(&self, value: &Expression) -> Option<i64> {
         let (variable, offset) = split(value, &|variable| self.variables.get(&variable).copied())?;
         Some(self.variables[&variable] + offset)
     }
