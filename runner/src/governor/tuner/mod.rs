@@ -237,12 +237,16 @@ impl Tuner {
             window: window.unwrap_or(Gear::DEFAULT_WINDOW),
             ..alike.unwrap_or(Gear::of(Scheduler::Lockstep))
         };
-        Self {
+        let mut tuner = Self {
             moves: Move::ALL,
             rival: Some(rival),
             choices,
             ..Self::fixed(gear)
-        }
+        };
+        // An earlier batch has chosen between blocks and warps.
+        let sync = &mut tuner.attempts[Move::Sync as usize];
+        (sync.at, sync.speed) = alike.map(|_| (0.0, 0.0)).unzip();
+        tuner
     }
 
     /// Opens with whole blocks in lockstep, unless an earlier batch has shown better. Leaving that gear
