@@ -175,7 +175,16 @@ fn run_batch(
     );
     let (mut next, mut is_broken) = (Next::Continue, false);
     let mut dump = None;
-    let statistics = program.run_blocks(settings, jobs, |mut results| {
+    let guess = |length| {
+        options
+            .only()
+            .count(length, options.shard())
+            .saturating_sub(earlier)
+    };
+    let expected = length
+        .or_else(|| work.source.guess_length().map(guess))
+        .unwrap_or(0);
+    let statistics = program.run_blocks(settings, jobs, expected, |mut results| {
         if let Some(result) = results.first_mut().and_then(Results::first_whole) {
             dump = Dump::take(result);
         }

@@ -175,6 +175,12 @@ pub struct hal_migrant {
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_index_entry {
+    pub ticket: hal_u32,
+    pub offset: hal_u32,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct hal_counters {
     pub segments: hal_u64,
     pub lane_segments: hal_u64,
@@ -185,6 +191,8 @@ pub struct hal_counters {
     pub jobs_started: hal_u32,
     pub stragglers: hal_u32,
     pub ticks: hal_u32,
+    pub index_size: hal_u32,
+    pub padding: hal_u32,
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]

@@ -152,6 +152,11 @@ struct hal_migrant {
     hal_i32 control_end;
 };
 
+struct hal_index_entry {
+    hal_u32 ticket; /* Its low bits. */
+    hal_u32 offset;
+};
+
 /* The counters of one launch. They start at zero. */
 struct hal_counters {
     hal_u64 segments; /* Run by warps. */
@@ -163,6 +168,10 @@ struct hal_counters {
     hal_u32 jobs_started;
     hal_u32 stragglers;
     hal_u32 ticks; /* The longest that a warp ran, unless the scheduler is the pool. */
+    /* An index of the reports follows their buffer, so that the host need not walk from one to the
+     * next. Segments of interface 1 leave it empty. */
+    hal_u32 index_size;
+    hal_u32 padding;
 };
 
 /* The bytes that a context's state takes in `hal_launch.contexts`. All zeros is a free context. */

@@ -82,16 +82,20 @@ impl Program {
         self.in_new_session(|session| session.run_groups(settings, groups, deliver))
     }
 
-    /// As [`Self::run_groups`], with no allocation for each job.
+    /// As [`Self::run_groups`], with no allocation for each job. A guess at their number lets a GPU
+    /// join sooner.
     #[doc(hidden)]
     pub fn run_blocks(
         &self,
         settings: &Settings,
         groups: impl Iterator<Item: Jobs> + Send + 'static,
+        expected_jobs: u64,
         deliver: impl FnMut(Vec<Results>) -> io::Result<Next>,
     ) -> Result<Statistics, Error> {
         let feeders = settings.cores.get() * 3 / 4;
-        self.in_new_session(|session| session.run_blocks(settings, groups, feeders, deliver))
+        self.in_new_session(|session| {
+            session.run_blocks(settings, groups, expected_jobs, feeders, deliver)
+        })
     }
 
     /// Runs one job on the CPU, reading and writing its standard streams as it goes. There is no

@@ -9,6 +9,7 @@ use std::time::Duration;
 /// The source waits when this much is queued. It is enough to fill the largest GPU at once.
 const TASK_LIMIT: usize = 256 << 10;
 const BYTE_LIMIT: usize = 128 << 20;
+const BULK_BYTES: usize = 256 << 10;
 
 #[derive(Default)]
 pub(crate) struct Queue {
@@ -27,6 +28,11 @@ struct State {
     /// Jobs that a GPU gave back.
     returned: Waiting,
     cpu_takes_fresh: bool,
+    /// Set while a GPU takes jobs as fast as the source gives them. The cores then get more done by
+    /// feeding it than by competing with the threads that do.
+    gpu_is_starved: bool,
+    /// Whether the source gives jobs in bulk. Otherwise it is not the cores that it waits for.
+    source_is_fast: bool,
     source_ended: bool,
     source_waits: bool,
     /// How many jobs have come from the source.
@@ -77,6 +83,11 @@ impl Waiting {
 }
 
 impl State {
+    fn cpu_may_take_fresh(&self) -> bool {
+        let leaves_them = self.gpu_is_starved && self.source_is_fast && !self.source_ended;
+        self.cpu_takes_fresh && (!leaves_them || self.permits.is_some())
+    }
+
     /// The fresh jobs that may be taken.
     fn available(&self) -> usize {
         self.fresh
@@ -93,6 +104,9 @@ impl Queue {
             && !self.is_closed()
         {
             state.source_waits = true;
+            if std::mem::take(&mut state.gpu_is_starved) {
+                self.has_work.notify_all();
+            }
             state = self
                 .has_room
                 .wait(state)
@@ -102,6 +116,7 @@ impl Queue {
             return;
         }
         state.accepted += count as u64;
+        state.source_is_fast = tasks.footprint() >= BULK_BYTES || state.source_is_fast && count > 1;
         state.fresh.push(tasks);
         self.wake_workers(&state, count);
     }
@@ -120,6 +135,7 @@ impl Queue {
 
     pub(crate) fn end_source(&self) {
         self.lock().source_ended = true;
+        self.has_work.notify_all();
     }
 
     /// Drops the jobs that no device has taken, and all later ones. Returns how many were taken.
@@ -133,7 +149,8 @@ impl Queue {
 
     /// Lets the CPU run jobs that no GPU has tried.
     pub(crate) fn open_to_cpu(&self) {
-        self.lock().cpu_takes_fresh = true;
+        let mut state = self.lock();
+        (state.cpu_takes_fresh, state.gpu_is_starved) = (true, false);
         self.has_work.notify_all();
     }
 
@@ -162,7 +179,7 @@ impl Queue {
                 let count = share(state.returned.count);
                 return state.returned.take(count, usize::MAX);
             }
-            if state.cpu_takes_fresh && state.available() > 0 {
+            if state.cpu_may_take_fresh() && state.available() > 0 {
                 let count = share(state.available());
                 return self.take_fresh(&mut state, count, usize::MAX);
             }
@@ -183,6 +200,10 @@ impl Queue {
         while let Some(tasks) = self.take_fresh(&mut state, count, bytes) {
             (count, bytes) = (count - tasks.len(), bytes.saturating_sub(tasks.footprint()));
             taken.push(tasks);
+        }
+        let was_starved = std::mem::replace(&mut state.gpu_is_starved, count > 0 && bytes > 0);
+        if was_starved && !state.gpu_is_starved {
+            self.wake_workers(&state, usize::MAX);
         }
         taken
     }
@@ -233,7 +254,7 @@ impl Queue {
     }
 
     fn wake_workers(&self, state: &State, new_jobs: usize) {
-        if state.cpu_takes_fresh {
+        if state.cpu_may_take_fresh() {
             let count = state.idle_workers.min(new_jobs).min(state.available());
             (0..count).for_each(|_| self.has_work.notify_one());
         }

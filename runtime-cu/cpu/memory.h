@@ -12,6 +12,7 @@ typedef hal_u64 __attribute__((aligned(1))) hal_bytes_8;
 
 #define hal_memory(address, size) (*(hal_bytes_##size *)((char *)state + (address)))
 #define hal_check_range(base, address, span, alignment, site) base = (address)
+#define hal_check_offset(base, pointer, offset, ...) base = (pointer) + (offset)
 #define hal_load(result, address, offset, size, ...) result = hal_memory((address) + (offset), size)
 #define hal_store(value, address, offset, size, ...)                                               \
     hal_memory((address) + (offset), size) = (value)

@@ -26,9 +26,10 @@ HAL_INLINE hal_i32 hal_checked_budget(const hal_locals &s) {
 
 /* Checks a group of accesses, and returns its base, clamped and aligned. */
 template <hal_u32 span, hal_u32 alignment>
-HAL_INLINE hal_u32 hal_clamp(hal_locals &s, hal_u64 address) {
-    hal_u32 base = max(min((hal_u32)address, s.range.end - span), s.range.low) & -alignment;
-    s.faults |= (base ^ (hal_u32)address) | (hal_u32)(address >> 32);
+HAL_INLINE hal_u32 hal_clamp(hal_locals &s, hal_u64 pointer, hal_i32 offset) {
+    hal_u32 address = (hal_u32)pointer + offset;
+    hal_u32 base = max(min(address, s.range.end - span), s.range.low) & -alignment;
+    s.faults |= (base ^ address) | (hal_u32)(pointer >> 32);
     if constexpr (span > HAL_STACK_STEP + HAL_STATIC_SIZE)
         s.faults |= base + span > s.range.end;
     return base;
@@ -36,7 +37,8 @@ HAL_INLINE hal_u32 hal_clamp(hal_locals &s, hal_u64 address) {
 
 /* A guest address. */
 typedef hal_u32 hal_base;
-#define hal_clamp_group(address, span, alignment) hal_clamp<span, alignment>(s, address)
+#define hal_clamp_group(pointer, offset, span, alignment)                                          \
+    hal_clamp<span, alignment>(s, pointer, offset)
 #define hal_proven_base(address) (hal_u32)(address)
 #define hal_cell_at(base) hal_advance_unsigned<HAL_WARP_SIZE>(s.range.origin, base)
 #define hal_distance(offset) (((hal_i64)(offset) & ~7) * HAL_WARP_SIZE + ((offset) & 7))

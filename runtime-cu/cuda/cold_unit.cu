@@ -44,15 +44,13 @@ HAL_CALLED void hal_interpret_cold(hal_state *state, hal_u32 function) {
         m->step = hal_machine_cell(HAL_STEP_AND_FRAME);
         m->frame = hal_high(hal_machine_cell(HAL_STEP_AND_FRAME));
     } else {
-        /* The valid range may grow over an earlier fault. */
-        now->suspect |= now->lowest < now->stack_low || now->highest > (hal_i32)hal_job()->heap_end;
         hal_enter(m, s, function);
     }
     m->step &= m->step_mask;
     hal_run_turn(m, s);
     now->budget = m->budget;
     now->stack_low = m->stack_low;
-    now->highest = max(now->highest, (hal_i32)hal_job()->heap_end);
+    now->heap_end = hal_job()->heap_end;
     state->segments++;
     if (m->step != 0) {
         hal_machine_cell(HAL_STEP_AND_FRAME) = hal_joined((hal_u32)m->frame, m->step);

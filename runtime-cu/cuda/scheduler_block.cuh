@@ -19,15 +19,17 @@ struct hal_block_scheduler {
 
     /* The least of the warps' keys. So many lanes could make a round last far longer than a time
      * slice, so it also ends at the deadline. */
-    HAL_INLINE hal_u32 least(hal_u32 key, hal_u32 remaining) {
-        shared &block = *reinterpret_cast<shared *>(hal_shared);
+    HAL_INLINE hal_u32 least(const hal_state &s, hal_u32 key, hal_u32 remaining) {
+        /* The thread's number and the start of shared memory would come from slow registers. */
+        const hal_u32 place = hal_opaque(s.place), lane = place % HAL_WARP_SIZE;
+        const hal_u32 start = s.anchor.record - place * sizeof(hal_record) - sizeof(shared);
+        shared &block = *(shared *)__cvta_shared_to_generic(start);
         if (remaining % 16 == 1 && hal_is_past(block.deadline, hal_nanoseconds()))
             key = 0;
         hal_u32 *keys = block.keys[remaining % 2];
-        if (hal_lane() == 0)
-            keys[threadIdx.x / HAL_WARP_SIZE] = key;
+        keys[place / HAL_WARP_SIZE] = key;
         __syncthreads();
-        return hal_warp_minimum(keys[hal_lane()]);
+        return hal_warp_minimum(keys[lane]);
     }
 
     /* Jobs that start at different times take turns for as long as they run. Waiting until most

@@ -27,7 +27,7 @@ template <int point_bits> HAL_INLINE hal_u32 hal_ask_scheduler(hal_state &s, hal
 #endif
     hal_u32 key = hal_lockstep_key(&s, point_bits);
     if (hal_launch.shape.scheduler == hal_block_scheduler::shape.scheduler)
-        key = hal_block_scheduler::least(key, remaining);
+        key = hal_block_scheduler::least(s, key, remaining);
     return hal_point_in(key, point_bits);
 }
 

@@ -78,8 +78,11 @@ HAL_INLINE hal_u64 hal_join(hal_u64 low, hal_u64 high, hal_u32 at, int size) {
             base = (hal_own_launch()->batch.shared + in_files) | HAL_SHARED_BASE;                  \
         else                                                                                       \
             base = (hal_u32)hal_clamp_group(at < HAL_STACK_TOP ? at : at - HAL_SHARED_DATA_SIZE,   \
-                                            span, alignment);                                      \
+                                            0, span, alignment);                                   \
     } while (0)
+
+#define hal_check_offset(base, pointer, offset, span, alignment, site)                             \
+    hal_check_range(base, (pointer) + (offset), span, alignment, site)
 
 /* The second word is the one that holds the last byte, so none is read beyond the data. */
 #define hal_load_shared(at, size, alignment)                                                       \
@@ -95,7 +98,9 @@ HAL_INLINE hal_u64 hal_join(hal_u64 low, hal_u64 high, hal_u32 at, int size) {
 #else
 #define hal_is_shared(base) 0
 #define hal_check_range(base, address, span, alignment, site)                                      \
-    base = (hal_u32)hal_clamp_group(address, span, alignment)
+    hal_check_offset(base, address, 0, span, alignment, site)
+#define hal_check_offset(base, pointer, offset, span, alignment, site)                             \
+    base = (hal_u32)hal_clamp_group(pointer, offset, span, alignment)
 #define hal_load(result, base, offset, size, alignment, site)                                      \
     result = hal_load_##alignment((hal_base)base, offset, size)
 #endif

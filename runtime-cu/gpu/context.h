@@ -21,11 +21,10 @@ struct __attribute__((aligned(8))) hal_progress {
     hal_i32 frame;
     hal_i32 stack;
     hal_i32 budget;
-    hal_i32 stack_low;
-    /* The fault flags. A memory access does not branch on its range check, and only updates
-     * these four. They are examined when the valid range changes, and by `hal_check_status`. */
-    hal_i32 lowest;
-    hal_i32 highest;
+    /* The valid range. */
+    hal_i32 stack_low, heap_end;
+    /* The fault flags. A memory access does not branch on its range check, and only updates these
+     * two, which `hal_check_status` examines. */
     hal_u32 lowest_store; /* Unsigned, so that the stack counts as high. */
     hal_u32 suspect;
 };

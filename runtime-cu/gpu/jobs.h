@@ -121,7 +121,7 @@ HAL_INLINE hal_i32 hal_clean(HAL_GLOBAL struct hal_context *context, enum hal_ph
     progress.frame = hal_first_frame(s);
     const struct hal_start start = hal_own_start(s, resumes);
     progress.stack_low = start.stack_low;
-    progress.highest = start.heap_end;
+    progress.heap_end = start.heap_end;
     progress.lowest_store = ~0u;
     progress.budget = HAL_BUDGET;
     s->progress = progress;
@@ -147,8 +147,7 @@ HAL_INLINE void hal_check_status(HAL_GLOBAL struct hal_context *context, enum ha
     tally->fuel += HAL_BUDGET - now->budget;
     hal_u64 used = job->fuel - (hal_u64)(hal_i64)now->budget;
     bool wrote_read_only = now->lowest_store < (hal_u32)hal_program.read_only_size;
-    bool suspect = now->suspect != 0 || wrote_read_only || now->lowest < now->stack_low ||
-                   now->highest > (hal_i32)job->heap_end;
+    bool suspect = now->suspect != 0 || wrote_read_only;
     if (suspect || now->point == 0 || used > hal_launch_of(s)->batch.fuel_limit)
         job->outcome = HAL_HANDBACK_REPLAY;
     else if (now->frame < hal_launch_of(s)->control_floor)
@@ -161,8 +160,8 @@ HAL_INLINE void hal_check_status(HAL_GLOBAL struct hal_context *context, enum ha
     job->fuel = used + now->budget;
     if (job->outcome == 0)
         return;
-    context->dirty_start = min(now->lowest, now->stack_low) & ~7;
-    context->dirty_end = (now->highest + 7) & ~7;
+    context->dirty_start = now->stack_low;
+    context->dirty_end = now->heap_end + (suspect ? HAL_WINDOW_SLACK : 0);
     context->read_only_intact = !suspect;
     *phase = HAL_FINISHED;
     now->point = HAL_NO_POINT;

@@ -9,19 +9,21 @@
 typedef hal_i32 hal_base;
 #define hal_relative(address) ((hal_i32)((hal_u32)(address) - HAL_STACK_TOP))
 
-/* Updates the fault flags for a group of accesses, and returns its base, clamped and aligned.
- * Both ends of the window lie outside the valid range, so a clamped address counts as a fault. */
-HAL_INLINE hal_i32 hal_clamp(struct hal_state *s, hal_u64 address, hal_i32 span,
+/* Checks a group of accesses, and returns its base, clamped into the valid range and aligned. A
+ * span that is larger than the range reaches into the window's slack at most. */
+HAL_INLINE hal_i32 hal_clamp(struct hal_state *s, hal_u64 pointer, hal_i32 offset, hal_i32 span,
                              hal_i32 alignment) {
-    hal_i32 at =
-        min(max(hal_relative(address), hal_launch_of(s)->stack_floor), hal_launch_of(s)->data_size);
-    s->progress.suspect |= (hal_u32)(address >> 32) | ((hal_u32)address & (alignment - 1));
-    s->progress.lowest = min(s->progress.lowest, at);
-    s->progress.highest = max(s->progress.highest, at + span);
-    return at & -alignment;
+    struct hal_progress *now = &s->progress;
+    const hal_i32 at = hal_relative((hal_u32)pointer + offset), last = now->heap_end - span;
+    const hal_i32 base = max(min(at, last), now->stack_low) & -alignment;
+    now->suspect |= (hal_u32)(base ^ at) | (hal_u32)(pointer >> 32);
+    if (span > HAL_STACK_STEP + HAL_STATIC_SIZE)
+        now->suspect |= base > last;
+    return base;
 }
 
-#define hal_clamp_group(address, span, alignment) hal_clamp(s, address, span, alignment)
+#define hal_clamp_group(pointer, offset, span, alignment)                                          \
+    hal_clamp(s, pointer, offset, span, alignment)
 #define hal_proven_base hal_relative
 #define hal_cell_at(base) hal_cell(s->top, base)
 #define hal_note_store(at) s->progress.lowest_store = min(s->progress.lowest_store, (hal_u32)(at))

@@ -79,6 +79,11 @@ HAL_INLINE void hal_report_finished(HAL_GLOBAL struct hal_context *context, enum
                                     job->status,        job->heap_end, s->progress.stack_low,
                                     job->out_of_memory, kept};
         *hal_global(struct hal_report, at) = report;
+        struct hal_index_entry entry = {(hal_u32)report.ticket,
+                                        (hal_u32)(at - hal_launch_of(s)->reports)};
+        hal_u64 index = hal_launch_of(s)->reports + hal_launch_of(s)->reports_capacity;
+        hal_global(struct hal_index_entry,
+                   index)[hal_atomic_add(&hal_counters_of(s)->index_size, 1u)] = entry;
         *phase = HAL_FREE;
     }
     hal_warp_barrier();

@@ -127,7 +127,6 @@ typedef hal_u32 hal_flags;
             hal_i32 low = (-(hal_i32)depth - HAL_STACK_MARGIN) & -HAL_STACK_STEP;                  \
             if (low <= hal_launch_of(s)->stack_floor)                                              \
                 hal_leave(HAL_HANDBACK_NEEDS_STACK, HAL_STACK_STEP - low);                         \
-            hal_now.suspect |= hal_now.lowest < hal_now.stack_low;                                 \
             hal_now.stack_low = low;                                                               \
         }                                                                                          \
         hal_now.stack = -(hal_i32)depth;                                                           \
@@ -137,7 +136,7 @@ typedef hal_u32 hal_flags;
     do {                                                                                           \
         if (hal_unlikely((new_end) > (hal_u32)hal_launch_of(s)->data_size))                        \
             hal_leave(HAL_HANDBACK_NEEDS_HEAP, new_end);                                           \
-        hal_now.suspect |= hal_now.highest > (hal_i32)(end);                                       \
+        hal_now.heap_end = (new_end);                                                              \
     } while (0)
 
 #define hal_output(value, site)                                                                    \

@@ -27,7 +27,7 @@ HAL_CALLED hal_u32 hal_run_round(struct hal_state *state) {
         struct hal_progress *now = &state->progress;
         now->point = m->step != 0 || hal_job()->outcome == 0 ? m->step : HAL_NO_POINT;
         now->frame = m->frame, now->budget = m->budget;
-        now->lowest = now->stack_low = m->stack_low, now->highest = hal_job()->heap_end;
+        now->stack_low = m->stack_low, now->heap_end = hal_job()->heap_end;
         state->segments = own_turns;
     }
     hal_warp_barrier();

@@ -19,6 +19,7 @@ mod save;
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -43,6 +44,9 @@ pub(super) const LATE: &str = "late";
 /// A result waits between once and twice this long for earlier ones before it goes to its file.
 const PATIENCE: Duration = Duration::from_secs(2);
 
+/// So many results at once show that the next will follow soon.
+const MANY_RESULTS: usize = 4096;
+
 pub(super) struct Outputs<'a> {
     /// What earlier runs did, and what this one has done.
     pub history: History,
@@ -59,6 +63,8 @@ pub(super) struct Outputs<'a> {
     /// A pipe that the jobs come from, and how much of it the record covers.
     stream: Option<Progress>,
     stream_size: u64,
+    /// Blocks that will be written while the next results are formatted.
+    formatted: Vec<Block>,
     waiting: Reorder<Block>,
 }
 
@@ -92,6 +98,7 @@ impl<'a> Outputs<'a> {
             last_job: 0,
             stream: None,
             stream_size: 0,
+            formatted: Vec::new(),
             waiting,
         }
     }
@@ -136,40 +143,38 @@ impl<'a> Outputs<'a> {
                 record.append(&line)?;
             }
         }
-        for digest in self.digester.digest(results)? {
+        let is_ordered = !matches!(open.ordered, Ordered::Nothing);
+        let (digester, record_lines) = (&self.digester, &mut self.record_lines);
+        let mut write = |block| open.ordered.write(block, digester, record_lines);
+        let mut write_all = |waiting: &mut Reorder<Block>, blocks: Vec<Block>| {
+            blocks.into_iter().try_for_each(|block| match is_ordered {
+                true => waiting.push(block.places.clone(), block.footprint(), block, &mut write),
+                false => write(block),
+            })
+        };
+        let are_many = results.iter().map(Results::len).sum::<usize>() >= MANY_RESULTS;
+        let (earlier, mut digests) = (std::mem::take(&mut self.formatted), Ok(Vec::new()));
+        if earlier.is_empty() {
+            digests = digester.digest(results);
+        } else {
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| digests = digester.digest(results));
+                write_all(&mut self.waiting, earlier)
+            })?;
+        }
+        for digest in digests? {
             if let Some((path, log)) = &mut open.joblog {
                 log.write_all(&digest.joblog).map_err(writing(path))?;
             }
             self.tally.add(digest.tally);
-            if self
-                .tally
-                .devices
-                .keys()
-                .any(|&device| device != Processor::Cpu)
-            {
-                self.waiting.make_room_for_gpu();
-            }
-            let is_ordered = !matches!(open.ordered, Ordered::Nothing);
-            let mut write = |block| {
-                open.ordered
-                    .write(block, &self.digester, &mut self.record_lines)
-            };
-            for block in digest.blocks {
-                match is_ordered {
-                    true => self.waiting.push(
-                        block.places.clone(),
-                        block.footprint(),
-                        block,
-                        &mut write,
-                    )?,
-                    false => write(block)?,
-                }
-            }
+            self.formatted.extend(digest.blocks);
         }
-        let write = |block| {
-            open.ordered
-                .write(block, &self.digester, &mut self.record_lines)
-        };
+        if (self.tally.devices.keys()).any(|&device| device != Processor::Cpu) {
+            self.waiting.make_room_for_gpu();
+        }
+        if !are_many {
+            write_all(&mut self.waiting, std::mem::take(&mut self.formatted))?;
+        }
         self.waiting.deliver_overdue(write)?;
         self.flush()
     }
@@ -307,7 +312,10 @@ pub(super) fn beside(file: &Path, extension: &str) -> PathBuf {
 /// Opens a pipe or a device, or standard output for `-`.
 pub(super) fn open_stream(path: &Path) -> io::Result<Box<dyn Write>> {
     if path == Path::new("-") {
-        return Ok(Box::new(io::stdout()));
+        // The standard library would look for the end of each line.
+        return Ok(Box::new(File::from(
+            io::stdout().as_fd().try_clone_to_owned()?,
+        )));
     }
     Ok(Box::new(
         File::options()

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use haliotis_runner::INPUT_LIMIT;
 use rayon::prelude::*;
@@ -11,7 +11,7 @@ use super::verified::VerifiedFile;
 
 const PIPE_PIECE_SIZE: usize = 64 << 10;
 /// How many pieces of a file are read side by side.
-const PIECES_AT_ONCE: usize = 32;
+const PIECES_AT_ONCE: usize = 16;
 
 /// Some whole lines, which are taken apart only when they are iterated, without their LF or CRLF.
 #[derive(Default)]
@@ -76,18 +76,25 @@ pub(super) fn of_reader(mut reader: impl Read + Send + 'static) -> Blocks {
     })
 }
 
-/// Leaves out the first `skipped` bytes.
+/// Leaves out the first `skipped` bytes. The next pieces are read while these are used.
 pub(super) fn of_file(file: Arc<VerifiedFile>, skipped: usize) -> Blocks {
     let mut next = 0;
-    blocks(move || {
+    let mut start_reading = move || {
         let indices = next..next + next.clamp(1, PIECES_AT_ONCE);
         next = indices.end;
-        let read = |index| {
+        let (file, (sender, receiver)) = (file.clone(), mpsc::channel());
+        let read = move |index| {
             let mut bytes = file.piece(index)?;
             bytes.drain(..if index == 0 { skipped } else { 0 });
             Ok(Piece::new(bytes))
         };
-        indices.into_par_iter().map(read).collect()
+        rayon::spawn(move || drop(sender.send(indices.into_par_iter().map(read).collect())));
+        receiver
+    };
+    let mut reading = start_reading();
+    blocks(move || {
+        let pieces = std::mem::replace(&mut reading, start_reading()).recv();
+        pieces.map_err(io::Error::other)?
     })
 }
 

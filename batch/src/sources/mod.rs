@@ -197,6 +197,13 @@ impl Source {
         }
     }
 
+    /// For the lines of a large file, their number if all are like the first ones.
+    pub(super) fn guess_length(&self) -> Option<u64> {
+        let file = self.stored.as_ref()?.file()?;
+        let lines = memchr::memchr_iter(b'\n', &file.piece(0).ok()?).count();
+        Some((lines * file.piece_count()) as u64)
+    }
+
     /// Reads the source once to learn its length, unless it is a pipe.
     pub(super) fn measure(&self) -> Result<()> {
         if self.length().is_none() && self.stream.is_none() {

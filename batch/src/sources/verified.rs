@@ -36,6 +36,10 @@ impl VerifiedFile {
         Ok(verified)
     }
 
+    pub(super) fn piece_count(&self) -> usize {
+        self.hashes.len()
+    }
+
     /// The pieces after the last are empty.
     pub(super) fn piece(&self, index: usize) -> io::Result<Vec<u8>> {
         let Some(expected) = self.hashes.get(index) else {

@@ -1,7 +1,9 @@
 //! Prints types, expressions and statements as C, for the emitter of any engine.
 
 use crate::ir::print::list;
-use crate::ir::{Access, BlockId, Expression, Function, SiteId, Statement, Terminator, Type};
+use crate::ir::{
+    Access, BlockId, Expression, Function, Operation, SiteId, Statement, Terminator, Type,
+};
 use crate::{Image, Site};
 
 /// Appends the code of one function to a text, with `#line` directives that point into the user's
@@ -53,6 +55,18 @@ impl<'a> Writer<'a> {
                 site,
             } => {
                 self.locate(*site);
+                if let Some((base, address)) = statement.group_base()
+                    && let Some((pointer, offset)) = with_small_offset(address)
+                {
+                    let (pointer, extent) = (
+                        expression(pointer),
+                        list(arguments[1..].iter().map(expression)),
+                    );
+                    return line!(
+                        self.text,
+                        "    hal_check_offset(v{base}, {pointer}, {offset}, {extent}, {site});"
+                    );
+                }
                 let result = result.map(|result| format!("v{result}"));
                 let operands = list(result.into_iter().chain(arguments.iter().map(expression)));
                 format!("hal_{}({operands}, {site})", primitive.name())
@@ -184,6 +198,22 @@ pub(super) fn type_name(ty: Type) -> &'static str {
         Type::I64 => "hal_u64",
         Type::F32 => "float",
         Type::F64 => "double",
+    }
+}
+
+/// Takes apart an address that adds a small constant. Every valid address is far from both ends of 32
+/// bits, so a GPU can then check the pointer's high word without a carry.
+fn with_small_offset(address: &Expression) -> Option<(&Expression, i64)> {
+    let Expression::Apply(Operation::I64Add, operands) = address else {
+        return None;
+    };
+    match operands[..] {
+        [ref pointer, Expression::Constant(_, offset)]
+            if (offset as i64).unsigned_abs() < 1 << 20 =>
+        {
+            Some((pointer, offset as i64))
+        }
+        _ => None,
     }
 }
 

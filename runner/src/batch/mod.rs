@@ -30,6 +30,8 @@ pub(crate) struct Batch {
     /// How many jobs the CPU runs at once.
     pub workers: usize,
     pub started: Instant,
+    /// A guess at how many jobs it has, or 0.
+    pub expected_jobs: u64,
     /// How many results have arrived, and how many jobs the CPU has run.
     pub finished: AtomicU64,
     pub finished_on_cpu: AtomicU64,
@@ -74,6 +76,7 @@ impl Batch {
             dashboard: settings.dashboard.clone().unwrap_or_default(),
             workers,
             started: Instant::now(),
+            expected_jobs: 0,
             finished: AtomicU64::new(0),
             finished_on_cpu: AtomicU64::new(0),
             gpu_works: AtomicBool::new(false),

@@ -156,7 +156,13 @@ pub(super) fn await_need_for_gpu(batch: &Batch, start_time: Duration) -> bool {
             return false;
         }
         let finished = batch.finished.load(Ordering::Relaxed);
-        let (backlog, elapsed) = (batch.queue.backlog(), batch.started.elapsed());
+        let (mut backlog, elapsed) = (batch.queue.backlog(), batch.started.elapsed());
+        let unread = batch
+            .expected_jobs
+            .saturating_sub(backlog.taken + backlog.fresh as u64);
+        if unread > 0 && !backlog.source_ended {
+            (backlog.fresh, backlog.full) = (backlog.fresh + unread as usize, false);
+        }
         let rate = batch.dashboard.rate();
         let cpu_keeps_up = rate.is_some_and(|rate| batch.cpu_pace() >= 0.97 * rate);
         if !cpu_keeps_up

@@ -14,9 +14,32 @@ pub(super) struct Report<'a> {
     words: &'a [u64],
 }
 
-/// The reports in a launch's buffer, in the order of their tickets.
+/// The reports in a launch's buffer, in the order of their tickets, which are all below `next_ticket`.
+pub(super) fn indexed<'a>(
+    parallel: &Parallel,
+    words: &'a [u64],
+    index: &[abi::hal_index_entry],
+    next_ticket: u64,
+) -> Vec<Report<'a>> {
+    let report = |entry: &abi::hal_index_entry| {
+        let words = &words[entry.offset as usize / 8..];
+        // A look at the report itself would miss the cache.
+        let ticket = match next_ticket >> 32 {
+            0 => entry.ticket.into(),
+            _ => header(words).ticket,
+        };
+        Report { ticket, words }
+    };
+    parallel.run(|| {
+        let mut reports: Vec<_> = index.par_iter().with_min_len(4096).map(report).collect();
+        reports.par_sort_unstable_by_key(|report| report.ticket);
+        reports
+    })
+}
+
+/// The same without an index.
 pub(super) fn read<'a>(parallel: &Parallel, mut words: &'a [u64]) -> Vec<Report<'a>> {
-    let mut reports = Vec::with_capacity(words.len() / HEADER_WORDS);
+    let mut reports = Vec::new();
     while !words.is_empty() {
         let header = header(words);
         let ticket = header.ticket;
@@ -29,7 +52,7 @@ pub(super) fn read<'a>(parallel: &Parallel, mut words: &'a [u64]) -> Vec<Report<
         };
     }
     if reports.len() > 1 {
-        parallel.run(|| reports.par_sort_by_key(|report| report.ticket));
+        parallel.run(|| reports.par_sort_unstable_by_key(|report| report.ticket));
     }
     reports
 }

@@ -20,6 +20,8 @@ const GRACE_LAUNCHES: u32 = 4;
 pub(super) struct Stragglers {
     finished: u64,
     finished_fuel: u128,
+    /// How many had finished before the last launch.
+    finished_before: u64,
     launches_in_tail: u32,
 }
 
@@ -53,7 +55,9 @@ impl Stragglers {
         } else {
             0
         };
-        if now.cpu_is_spare && self.launches_in_tail <= GRACE_LAUNCHES {
+        let pace = self.finished - std::mem::replace(&mut self.finished_before, self.finished);
+        let ends_soon = pace * u64::from(GRACE_LAUNCHES) >= now.running as u64;
+        if now.cpu_is_spare && !ends_soon && self.launches_in_tail <= GRACE_LAUNCHES {
             // Whatever idle cores finish is gained, so they get as much as they keep up with. Their pace
             // so far includes the time for which they have waited.
             let quota = (2 * now.cpu_pace).min(now.running).max(now.cores);

@@ -145,7 +145,7 @@ impl Session {
     ) -> Result<Statistics, Error> {
         // A group is only begun by the thread that serves it.
         let groups = groups.map(|group| Owned(iter::once(group).flatten()));
-        self.run_blocks(settings, groups, feeders, |results| {
+        self.run_blocks(settings, groups, 0, feeders, |results| {
             deliver(Results::unpack(results))
         })
     }
@@ -154,10 +154,12 @@ impl Session {
         &mut self,
         settings: &Settings,
         groups: impl Iterator<Item: Jobs> + Send + 'static,
+        expected_jobs: u64,
         feeders: usize,
         deliver: impl FnMut(Vec<Results>) -> io::Result<Next>,
     ) -> Result<Statistics, Error> {
-        let (batch, inbox) = Batch::new(self.bundle.clone(), settings)?;
+        let (mut batch, inbox) = Batch::new(self.bundle.clone(), settings)?;
+        batch.expected_jobs = expected_jobs;
         let batch = Arc::new(batch);
         let mut collector = Collector::new(&batch, inbox, &self.threads);
         let feeders = feed::start(groups, feeders, &batch, &self.threads);

@@ -1,12 +1,15 @@
 //! The allocations that a GPU keeps from one batch to the next, since making them takes milliseconds.
 
+use crate::abi;
 use crate::bundle::Bundle;
 use crate::gpu::arena::ArenaMemory;
 use crate::gpu::device::{Buffer, GpuDevice, Result, Staging};
 use crate::gpu::window::LOG_LIMIT;
 
-/// The room for one launch's counters and reports.
-pub(super) const OUTBOX_SIZE: usize = 2 * LOG_LIMIT;
+/// The room for one launch's counters and reports. Their index follows.
+pub(super) const INDEX_OFFSET: usize = 2 * LOG_LIMIT;
+const OUTBOX_SIZE: usize =
+    INDEX_OFFSET + INDEX_OFFSET / size_of::<abi::hal_report>() * size_of::<abi::hal_index_entry>();
 
 pub(in crate::gpu) struct Buffers {
     /// The interpreter's has a header before the image, and the bytecode after it.

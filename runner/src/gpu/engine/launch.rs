@@ -1,6 +1,6 @@
 //! Queues a time slice: for which arena, in which parts, and with what to give back.
 
-use super::buffers::OUTBOX_SIZE;
+use super::buffers::INDEX_OFFSET;
 use super::{COUNTERS_SIZE, Engine, MAIN, PendingLaunch, SLICE};
 use crate::governor::{Gear, Throttle};
 use crate::gpu::device::Result;
@@ -55,7 +55,7 @@ impl Engine<'_> {
             image: self.image.address + header_size as u64,
             counters: outbox.address,
             reports: outbox.address + COUNTERS_SIZE as u64,
-            reports_capacity: (OUTBOX_SIZE - COUNTERS_SIZE) as u64,
+            reports_capacity: (INDEX_OFFSET - COUNTERS_SIZE) as u64,
             slice_ticks: slice.as_nanos() as u64 / parts.len() as u64,
             straggler_fuel,
             straggler_quota,

@@ -269,10 +269,16 @@ impl<'a> Engine<'a> {
         let counters = read_prefix::<abi::hal_counters>(&counters);
         pending.launch.note_ticks(counters.ticks, duration);
         let mut inbox = std::mem::replace(&mut self.inbox, self.device.staging());
-        let words = inbox.words(counters.reports_size as usize / 8)?;
-        if !words.is_empty() {
-            self.device
-                .read(&outbox, COUNTERS_SIZE, bytemuck::cast_slice_mut(words))?;
+        let report_words = counters.reports_size as usize / 8;
+        let words = inbox.words(report_words + counters.index_size as usize)?;
+        let (words, index) = words.split_at_mut(report_words);
+        for (offset, part) in [
+            (COUNTERS_SIZE, &mut *words),
+            (buffers::INDEX_OFFSET, &mut *index),
+        ] {
+            if !part.is_empty() {
+                (self.device).read(&outbox, offset, bytemuck::cast_slice_mut(part))?;
+            }
         }
         self.outboxes.push(outbox);
 
@@ -286,7 +292,15 @@ impl<'a> Engine<'a> {
             .charge(seconds - pending.slice.as_secs_f64());
 
         let (was_loaded, occupancy) = (self.is_loaded(), self.arenas[arena].occupancy());
-        let reports = reports::read(self.parallel, words);
+        let reports = match bytemuck::cast_slice(index) {
+            [] => reports::read(self.parallel, words),
+            index => reports::indexed(
+                self.parallel,
+                words,
+                index,
+                self.arenas[arena].ledger.queued,
+            ),
+        };
         let collected = (self.arenas[arena].ledger).collect(&reports, self.batch, self.parallel);
         if let Some(gear) = pending.gear {
             let jobs = collected.exits;
