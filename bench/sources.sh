@@ -9,6 +9,7 @@ find_sources() {
     local large=("$bench/large/$1.c" "-I$PWD/tests/programs")
     case $1 in
     nbody | abalone | json) sources=("$examples/$1"/*.c) ;;
+    number) sources=("$bench/number.c") ;;
     gillespie | photon) sources=("$bench/real/$1.c") ;;
     inflate)
         from=$(scripts/crate-source.sh libz-sys 1.1.33)/src/zlib

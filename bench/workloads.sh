@@ -20,6 +20,7 @@ list_workloads() {
 select_workload() {
     workload=$1 program=${1%%-*} header='' job_options=()
     case $workload in
+    number) job_options=(-- '{1}') ;;
     epanet) header=demand,tank1,tank2,tank3 job_options=(--template Net3.inp -- Net3.inp) ;;
     pmars)
         header=position,cycles
@@ -31,6 +32,7 @@ select_workload() {
 # inputs END [FIRST] prints a line for each job of the range.
 inputs() {
     case $workload in
+    number) seq $((${2:-0} + 1)) "$1" ;;
     inflate) ./inflate-inputs "$@" ;;
     *) ./inputs "$workload" "$@" ;;
     esac
@@ -40,7 +42,9 @@ inputs() {
 # shellcheck disable=SC2034
 select_batch() {
     batch=(--lines "$1")
-    if [[ -n $header ]]; then
+    if [[ $workload == number ]]; then
+        batch=(--count "$(wc -l <"$1")" -- '{}')
+    elif [[ -n $header ]]; then
         cat - "$1" <<<"$header" >"$1.csv"
         batch=(--table "$1.csv" "${job_options[@]}")
     fi

@@ -10,6 +10,7 @@
 #
 #     DEVICE  cuda, opencl or cpu [default: cuda]
 #     SCHEDULER  calls, interpreter, lockstep, pool or a whole gear [default: auto]
+#     SNAPSHOT   if 1, a test's jobs start from a snapshot where they can [default: 0]
 #     JOBS    how many at once [default: 8]
 #     LIMIT   the seconds after which a test fails [default: 120]
 set -euo pipefail

@@ -72,7 +72,10 @@ impl Waiting {
 
     /// Takes the first tasks: no more than `count`, and none after they have reached `bytes`.
     fn take(&mut self, count: usize, bytes: usize) -> Option<Tasks> {
-        let mut tasks = self.runs.pop_front_if(|_| count > 0 && bytes > 0)?;
+        if count == 0 || bytes == 0 {
+            return None;
+        }
+        let mut tasks = self.runs.pop_front()?;
         if let Some(rest) = tasks.split_off(count.min(tasks.count_reaching(bytes))) {
             self.runs.push_front(rest);
         }

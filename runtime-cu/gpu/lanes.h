@@ -56,8 +56,7 @@ HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill
         }
         hal_u32 turns = hal_run_round(s);
         work += HAL_TURN_WORK * turns;
-        if (hal_lane() == 0)
-            tally.segments += turns;
+        tally.segments += turns;
 
         bool had_turn = hal_tally_round(&tally, s) != 0;
         bool must_sit_out = hal_in_any_lane(!had_turn && starved >= HAL_PATIENCE);
@@ -76,6 +75,13 @@ HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill
     context->progress = *now;
     context->record = *hal_record_of(s);
     tally.fuel += hal_fuel_since_check(phase, now->budget);
+    /* A block with few active lanes gets through many more turns, but must not count for more. */
+    if (as_block && tally.segments != 0) {
+        tally.lane_segments = (hal_u64)tally.lane_segments * HAL_ROUND_TURNS / tally.segments;
+        tally.segments = HAL_ROUND_TURNS;
+    }
+    if (hal_lane() != 0)
+        tally.segments = 0;
     hal_publish(&tally, s);
     if (hal_lane() == 0)
         hal_atomic_max(&hal_counters_of(s)->ticks, hal_clock(work) - start);

@@ -170,7 +170,9 @@ fn a_limit_needs_sensors_and_nothing_else_does() {
 #[test]
 fn a_gear_is_remembered_for_the_program_and_the_gpu() {
     let place = Place::with(&[]);
-    let line = "--device cuda --no-handover --count 100000 --stats";
+    // Jobs that need more than the least memory leave something to remember, however soon they end.
+    place.write("jobs", &"allocate 1000000\n".repeat(2000));
+    let line = "--device cuda --no-handover --lines jobs -- act";
     place.emulate(line).exits(0);
     let mut files = std::fs::read_dir(place.path("cache/gears")).unwrap();
     let file = files.next().unwrap().unwrap().path();

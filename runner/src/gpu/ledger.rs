@@ -169,6 +169,22 @@ impl Ledger {
         collected
     }
 
+    /// A ledger of the jobs so far, for other threads to collect while this one gets more. They count
+    /// as held here until [`Self::take_back`].
+    pub(super) fn lend(&mut self) -> Self {
+        Self {
+            chunks: std::mem::take(&mut self.chunks),
+            snapshot: self.snapshot.clone(),
+            ..*self
+        }
+    }
+
+    pub(super) fn take_back(&mut self, mut lent: Self) {
+        self.chunks.append(&mut lent.chunks);
+        self.held = self.chunks.values().map(|chunk| chunk.remaining).sum();
+        self.held_bytes = self.chunks.values().map(|chunk| chunk.bytes).sum();
+    }
+
     /// Takes back every job, started or not, and the results that wait.
     pub(super) fn release_all(&mut self) -> (Vec<GpuTask>, Vec<Results>) {
         let (mut jobs, mut results) = (Vec::with_capacity(self.held), Vec::new());

@@ -39,6 +39,20 @@ impl Parallel {
     pub(super) fn run<Value: Send>(&self, work: impl FnOnce() -> Value + Send) -> Value {
         self.rayon.install(work)
     }
+
+    /// Runs `elsewhere` on these threads, and meanwhile `here` on the caller's.
+    pub(super) fn beside<First: Send, Second>(
+        &self,
+        elsewhere: impl FnOnce() -> First + Send,
+        here: impl FnOnce() -> Second,
+    ) -> (First, Second) {
+        let mut first = None;
+        let second = self.rayon.in_place_scope(|scope| {
+            scope.spawn(|_| first = Some(elsewhere()));
+            here()
+        });
+        (first.expect("the scope has waited for it"), second)
+    }
 }
 
 impl Drop for JoinedOnDrop {

@@ -18,23 +18,20 @@ pub(super) struct Report<'a> {
 pub(super) fn indexed<'a>(
     parallel: &Parallel,
     words: &'a [u64],
-    index: &[abi::hal_index_entry],
+    index: &mut [abi::hal_index_entry],
     next_ticket: u64,
 ) -> Vec<Report<'a>> {
-    let report = |entry: &abi::hal_index_entry| {
-        let words = &words[entry.offset as usize / 8..];
-        // A look at the report itself would miss the cache.
-        let ticket = match next_ticket >> 32 {
-            0 => entry.ticket.into(),
-            _ => header(words).ticket,
-        };
-        Report { ticket, words }
+    let ticket = |entry: &abi::hal_index_entry| match next_ticket >> 32 {
+        0 => entry.ticket.into(),
+        // This misses the cache.
+        _ => header(&words[entry.offset as usize / 8..]).ticket,
     };
-    parallel.run(|| {
-        let mut reports: Vec<_> = index.par_iter().with_min_len(4096).map(report).collect();
-        reports.par_sort_unstable_by_key(|report| report.ticket);
-        reports
-    })
+    parallel.run(|| index.par_sort_unstable_by_key(ticket));
+    let report = |entry: &abi::hal_index_entry| Report {
+        ticket: ticket(entry),
+        words: &words[entry.offset as usize / 8..],
+    };
+    index.iter().map(report).collect()
 }
 
 /// The same without an index.

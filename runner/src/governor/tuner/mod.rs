@@ -114,6 +114,8 @@ pub(crate) struct Tuner {
     recent: MovingAverage,
     poor: MovingAverage,
     block_lanes: MovingAverage,
+    /// Whether the GPU is running out of jobs, and blocks have few active lanes left.
+    blocks_are_draining: bool,
     /// The seconds of all launches with poor lanes.
     poor_seconds: f64,
     jobs_are_unlike: bool,
@@ -210,6 +212,7 @@ impl Tuner {
             recent: MovingAverage::default(),
             poor: MovingAverage::default(),
             block_lanes: MovingAverage::default(),
+            blocks_are_draining: false,
             jobs_are_unlike: false,
             epoch: Totals::default(),
             glimpse: Totals::default(),
@@ -281,6 +284,7 @@ impl Tuner {
         let gear = gear.unwrap_or(self.gear);
         Gear {
             groups: gear.groups.min(conditions.most_groups),
+            syncs_block: gear.syncs_block && !self.blocks_are_draining,
             ..gear
         }
     }
@@ -288,6 +292,10 @@ impl Tuner {
     /// Takes each launch in order.
     pub(crate) fn note(&mut self, sample: Sample, is_loaded: bool) {
         self.clock += sample.seconds;
+        let are_idle =
+            sample.gear.syncs_block && sample.lanes < POOR_BLOCK_LANES / 4.0 && sample.fuel > 0.0;
+        self.blocks_are_draining = !is_loaded
+            && (self.blocks_are_draining || are_idle && self.moves.contains(&Move::Sync));
         if is_loaded && sample.gear.syncs_block {
             self.note_block(sample);
         } else if is_loaded && sample.gear.scheduler == Scheduler::Lockstep {

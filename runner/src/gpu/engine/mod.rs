@@ -205,7 +205,7 @@ impl<'a> Engine<'a> {
             let oldest = self.in_flight.front();
             let has_ended = oldest.is_some_and(|oldest| oldest.launch.has_ended());
             match has_ended.then(|| self.in_flight.pop_front()).flatten() {
-                Some(oldest) => self.collect(oldest)?,
+                Some(oldest) => self.collect(oldest, true)?,
                 None if has_more => {}
                 None if self.in_flight.is_empty() && backlog.permits.is_some() => {
                     self.batch.queue.pause(IDLE_INTERVAL);
@@ -255,13 +255,13 @@ impl<'a> Engine<'a> {
 
     fn collect_all(&mut self) -> Result<()> {
         while let Some(oldest) = self.in_flight.pop_front() {
-            self.collect(oldest)?;
+            self.collect(oldest, false)?;
         }
         Ok(())
     }
 
-    /// Waits for a launch, and passes on each job that it reported.
-    fn collect(&mut self, pending: PendingLaunch) -> Result<()> {
+    /// Waits for a launch, and passes on each job that it reported. Jobs can be uploaded meanwhile.
+    fn collect(&mut self, pending: PendingLaunch, keeps_feeding: bool) -> Result<()> {
         let (arena, outbox) = (pending.arena, pending.outbox);
         let duration = pending.launch.wait()?;
         let mut counters = [0; size_of::<abi::hal_counters>()];
@@ -292,16 +292,20 @@ impl<'a> Engine<'a> {
             .charge(seconds - pending.slice.as_secs_f64());
 
         let (was_loaded, occupancy) = (self.is_loaded(), self.arenas[arena].occupancy());
-        let reports = match bytemuck::cast_slice(index) {
-            [] => reports::read(self.parallel, words),
-            index => reports::indexed(
-                self.parallel,
-                words,
-                index,
-                self.arenas[arena].ledger.queued,
-            ),
+        let (batch, parallel) = (self.batch, self.parallel);
+        let mut ledger = self.arenas[arena].ledger.lend();
+        let unpack = || {
+            let reports = match bytemuck::cast_slice_mut(index) {
+                [] => reports::read(parallel, words),
+                index => reports::indexed(parallel, words, index, ledger.queued),
+            };
+            ledger.collect(&reports, batch, parallel)
         };
-        let collected = (self.arenas[arena].ledger).collect(&reports, self.batch, self.parallel);
+        let (collected, fed) = parallel.beside(unpack, || {
+            while keeps_feeding && self.feed_main()? {}
+            Ok(())
+        });
+        self.arenas[arena].ledger.take_back(ledger);
         if let Some(gear) = pending.gear {
             let jobs = collected.exits;
             let sample = Sample {
@@ -325,7 +329,7 @@ impl<'a> Engine<'a> {
         self.batch.queue.give_to_cpu(for_cpu);
         self.outlet.send(collected.results);
         self.inbox = inbox;
-        Ok(())
+        fed
     }
 
     /// Adds a launch to the statistics and to the dashboard.
