@@ -12,7 +12,9 @@ use crate::support::{MODES, repository, wait_until};
 /// A runner with code for the emulated GPU.
 static EMULATED: LazyLock<PathBuf> = LazyLock::new(|| {
     let runner = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("emulated");
-    let place = Place::with(&[("main.c", "int main(void) { return 0; }")]);
+    let source = "#include <stdlib.h>\nvoid *volatile block;\n\
+                  int main(int argc, char **argv) { if (argc > 1) block = malloc(500000); }";
+    let place = Place::with(&[("main.c", source)]);
     let mut build = place.command(emulator(), "");
     build.args([TOOL, "build", "main.c", "--target", "cuda", "-o"]);
     ran(build.arg(&runner)).exits(0);
@@ -171,8 +173,7 @@ fn a_limit_needs_sensors_and_nothing_else_does() {
 fn a_gear_is_remembered_for_the_program_and_the_gpu() {
     let place = Place::with(&[]);
     // Jobs that need more than the least memory leave something to remember, however soon they end.
-    place.write("jobs", &"allocate 1000000\n".repeat(2000));
-    let line = "--device cuda --no-handover --lines jobs -- act";
+    let line = "--device cuda --no-handover --count 3000 -- allocate";
     place.emulate(line).exits(0);
     let mut files = std::fs::read_dir(place.path("cache/gears")).unwrap();
     let file = files.next().unwrap().unwrap().path();

@@ -31,8 +31,10 @@ const FIRST_PAUSE: f64 = 0.4;
 /// Jobs are unlike each other if lockstep mostly has fewer lanes than this, over about this time.
 const POOR_LANES: f64 = 10.0;
 const LANES_MEMORY: f64 = 0.25;
-/// With fewer lanes than this, a block's warps wait for each other more than they gain by sharing code.
-const POOR_BLOCK_LANES: f64 = 13.0;
+/// With fewer lanes than the first of these, a block's warps wait for each other more than they gain
+/// by sharing code. With fewer than the second they may, and only a trial can tell.
+const POOR_BLOCK_LANES: f64 = 7.0;
+const DOUBTFUL_BLOCK_LANES: f64 = 13.0;
 
 /// An epoch lasts until every context has finished a job on average, and at least this long.
 const EPOCH: f64 = 0.5;
@@ -293,7 +295,7 @@ impl Tuner {
     pub(crate) fn note(&mut self, sample: Sample, is_loaded: bool) {
         self.clock += sample.seconds;
         let are_idle =
-            sample.gear.syncs_block && sample.lanes < POOR_BLOCK_LANES / 4.0 && sample.fuel > 0.0;
+            sample.gear.syncs_block && sample.lanes < POOR_BLOCK_LANES / 2.0 && sample.fuel > 0.0;
         self.blocks_are_draining = !is_loaded
             && (self.blocks_are_draining || are_idle && self.moves.contains(&Move::Sync));
         if is_loaded && sample.gear.syncs_block {
@@ -322,9 +324,13 @@ impl Tuner {
     /// Lets each warp go its own way if a block's lanes are mostly idle. That costs nothing, and only
     /// then do the lanes tell whether the jobs are unlike each other.
     fn note_block(&mut self, sample: Sample) {
+        if sample.is_fresh && sample.lanes >= POOR_BLOCK_LANES {
+            return;
+        }
         self.block_lanes
             .add(sample.lanes, sample.seconds, LANES_MEMORY / 2.0);
         if self.block_lanes.mean() >= POOR_BLOCK_LANES || !self.moves.contains(&Move::Sync) {
+            self.poor = MovingAverage::default();
             return;
         }
         if let Some((_, trial)) = &mut self.trial {
@@ -389,7 +395,9 @@ impl Tuner {
             (Move::Sync, _) if self.jobs_are_unlike => false,
             // Well-filled blocks are seldom slower than warps, so that is checked in no hurry.
             (Move::Sync, _) if self.gear.syncs_block => {
-                attempt.at.is_none() && waited * RETRY_SHARE >= cost
+                let is_doubtful = self.epochs?[1].lanes() < DOUBTFUL_BLOCK_LANES;
+                is_doubtful && attempt.speed.is_none()
+                    || attempt.at.is_none() && waited * RETRY_SHARE >= cost
             }
             (Move::Scheduler | Move::Sync, _) => attempt.at.is_none() || allowance >= cost,
             _ => false,
@@ -436,6 +444,7 @@ impl Tuner {
         if step == Move::Scheduler {
             (self.epoch, self.epochs) = (Totals::default(), None);
             self.attempts[Move::FewerContexts as usize].losses = 0;
+            self.attempts[Move::Sync as usize].speed = None;
         }
         (self.gear, self.steady, self.recent) = (gear, 0, MovingAverage::default());
         self.gear_changes += 1;

@@ -26,6 +26,7 @@ pub(super) struct Totals {
     pub seconds: f64,
     pub turnover: f64,
     fuel: f64,
+    lane_seconds: f64,
     job_fuel: f64,
     job_fuel_squared: f64,
 }
@@ -46,6 +47,7 @@ impl Totals {
         self.seconds += sample.seconds;
         self.turnover += sample.turnover;
         self.fuel += sample.fuel;
+        self.lane_seconds += sample.lanes * sample.seconds;
         self.job_fuel += sample.job_fuel * sample.turnover;
         self.job_fuel_squared += sample.job_fuel_squared * sample.turnover;
     }
@@ -57,6 +59,10 @@ impl Totals {
 
     pub(super) fn speed(self) -> f64 {
         self.fuel / self.seconds.max(f64::MIN_POSITIVE)
+    }
+
+    pub(super) fn lanes(self) -> f64 {
+        self.lane_seconds / self.seconds
     }
 
     pub(super) fn job_fuel(self) -> f64 {
