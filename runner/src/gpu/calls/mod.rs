@@ -5,6 +5,7 @@
 //! orders that they look at every few milliseconds. `include/haliotis/calls.h` has the interface.
 
 mod arena;
+mod idle_cores;
 mod orders;
 mod placement;
 mod wave;
@@ -20,6 +21,7 @@ use crate::batch::{Batch, Outlet};
 use crate::governor::Gear;
 use crate::{Device, DeviceStatistics, Scheduler, abi};
 pub(super) use arena::Arena;
+use idle_cores::IdleCores;
 use orders::Orders;
 use std::time::{Duration, Instant};
 use wave::Wave;
@@ -61,6 +63,7 @@ pub(super) struct Calls<'a> {
     unsuited_so_far: u64,
     finished: u64,
     stragglers: Stragglers,
+    idle_cores: IdleCores,
     statistics: DeviceStatistics,
 }
 
@@ -108,6 +111,7 @@ impl<'a> Calls<'a> {
             unsuited_so_far: 0,
             finished: 0,
             stragglers: Stragglers::default(),
+            idle_cores: IdleCores::default(),
             statistics: DeviceStatistics {
                 scheduler: Scheduler::Calls,
                 ..statistics
@@ -284,14 +288,16 @@ impl<'a> Calls<'a> {
     fn choose_stragglers(&mut self) {
         let (batch, backlog, waiting) =
             (self.batch, self.batch.queue.backlog(), self.arena.waiting());
+        let are_idle =
+            batch.settings.device == Device::Auto && backlog.source_ended && backlog.fresh == 0;
+        let now = batch.started.elapsed().as_secs_f64();
+        let (pace, held) = (batch.cpu_pace(), self.held());
         let situation = Situation {
-            running: self.held().saturating_sub(waiting),
+            running: held.saturating_sub(waiting),
             drained: backlog.fresh + waiting == 0,
-            cpu_is_spare: batch.settings.device == Device::Auto
-                && backlog.source_ended
-                && backlog.fresh == 0,
+            cpu_is_spare: are_idle && self.idle_cores.have_waited_enough(now, pace, held),
             cpu_backlog: backlog.returned,
-            cpu_pace: (batch.cpu_pace() * HANDOVER_INTERVAL.as_secs_f64()) as usize,
+            cpu_pace: (pace * HANDOVER_INTERVAL.as_secs_f64()) as usize,
             cores: batch.workers,
         };
         let threshold = self.stragglers.threshold(situation);
