@@ -8,12 +8,14 @@
 //! Lockstep suits jobs that are like each other. Its *rival* is the engine for those that are not:
 //! the interpreter, or the pool if the program was built with it.
 
+mod moves;
 #[cfg(test)]
 mod tests;
 mod trial;
 
 use super::{Gear, MovingAverage};
 use crate::{Scheduler, abi};
+use moves::Move;
 use std::ops::Range;
 use trial::{Price, Totals, Trial};
 
@@ -79,16 +81,6 @@ pub(crate) struct Conditions {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Choices(pub [Option<Gear>; 2]);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Move {
-    Sync,
-    Scheduler,
-    FewerContexts,
-    MoreContexts,
-    Lanes,
-    Window,
-}
-
 /// What is known of a move from the current gear.
 #[derive(Clone, Copy)]
 struct Attempt {
@@ -127,68 +119,6 @@ pub(crate) struct Tuner {
     epochs: Option<[Totals; 2]>,
     pub trials: u64,
     pub gear_changes: u64,
-}
-
-impl Move {
-    const ALL: &[Self] = &[
-        Self::Scheduler,
-        Self::Sync,
-        Self::FewerContexts,
-        Self::MoreContexts,
-        Self::Lanes,
-        Self::Window,
-    ];
-
-    fn reverse(self) -> Self {
-        match self {
-            Self::FewerContexts => Self::MoreContexts,
-            Self::MoreContexts => Self::FewerContexts,
-            other => other,
-        }
-    }
-
-    /// Where the move leads from a gear, if it can be made.
-    fn make(
-        self,
-        mut gear: Gear,
-        rival: Option<Scheduler>,
-        conditions: Conditions,
-    ) -> Option<(Gear, Price)> {
-        let mut price = Price::Launch;
-        match self {
-            Self::Scheduler => {
-                (gear.scheduler, price) = match gear.scheduler {
-                    Scheduler::Lockstep => (rival?, Price::ToRival),
-                    _ => (Scheduler::Lockstep, Price::Restart),
-                };
-                (gear.groups, gear.lanes) = (1, WARP);
-                gear.syncs_block = price == Price::Restart && conditions.may_sync_block;
-            }
-            // Leaving costs nothing, but coming back after a lost trial is a restart.
-            Self::Sync if gear.scheduler == Scheduler::Lockstep && conditions.may_sync_block => {
-                (gear.groups, gear.lanes, gear.syncs_block) = (1, WARP, !gear.syncs_block);
-                price = Price::Restart;
-            }
-            // These would split a block, whose parts would then drift apart.
-            Self::FewerContexts | Self::MoreContexts | Self::Lanes if gear.syncs_block => {
-                return None;
-            }
-            Self::FewerContexts if 2 * gear.groups <= conditions.most_groups => gear.groups *= 2,
-            Self::MoreContexts if gear.groups > 1 => gear.groups /= 2,
-            Self::Lanes if gear.scheduler == Scheduler::Lockstep => {
-                gear.lanes = WARP + WARP / 2 - gear.lanes;
-            }
-            Self::Window => {
-                price = Price::Restart;
-                gear.window = match gear.window {
-                    Gear::DEFAULT_WINDOW => conditions.small_window?,
-                    _ => Gear::DEFAULT_WINDOW,
-                };
-            }
-            _ => return None,
-        }
-        (price != Price::Restart || conditions.may_restart).then_some((gear, price))
-    }
 }
 
 impl Tuner {
