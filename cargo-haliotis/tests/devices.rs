@@ -39,10 +39,8 @@ const EMULATED_BATCHES: &[(&[&str], &[&str])] = &[
     (&["hostile", "1500", "--memory", "4M"], SCHEDULERS),
     (&["hostile", "1500", "--memory", "4M"], &[BLOCKS]),
     (&["generated", "1000"], GEARS),
-    (
-        &["migrant", "33", "60000"],
-        &["calls", "lockstep", "interpreter"],
-    ),
+    // The emulator runs a wave of calls to its end at once, so no order to leave can reach it.
+    (&["migrant", "33", "60000"], &["lockstep", "interpreter"]),
 ];
 
 fn main() -> ExitCode {
