@@ -70,8 +70,8 @@ impl Module {
         let constant = self.code.get_global(name, &self.stream)?;
         let bytes = &bytes_of(value)[..constant.len()];
         let address = constant.device_ptr(&self.stream).0;
-        // SAFETY: The sizes are equal, and the driver has taken its copy of pageable memory by the
-        // time that the call returns.
+        // SAFETY: The bytes are as many as the constant holds, and the driver has taken its copy of
+        // pageable memory by the time that the call returns.
         Ok(unsafe { result::memcpy_htod_async(address, bytes, self.stream.cu_stream()) }?)
     }
 
