@@ -173,8 +173,8 @@ mod tests {
             let text = [&expected.join(separator.as_bytes()), end.as_bytes()].concat();
             let mut file = tempfile::tempfile().unwrap();
             file.write_all(&text).unwrap();
-            let file = VerifiedFile::new(file, 0).unwrap();
-            assert!(lines(of_file(Arc::new(file), 0)) == expected);
+            let file = VerifiedFile::open(file, 0).unwrap();
+            assert!(lines(of_file(file, 0)) == expected);
             assert!(lines(of_reader(io::Cursor::new(text))) == expected);
         }
     }

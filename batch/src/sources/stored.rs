@@ -52,8 +52,8 @@ impl Stored {
             let content = files::while_unchanged(&stream, |mut file| {
                 let start = file.stream_position()?;
                 if file.metadata()?.len().saturating_sub(start) > SPOOL_SIZE as u64 {
-                    let file = VerifiedFile::new(file.try_clone()?, start)?;
-                    return Ok(Content::File(Arc::new(file), Cursor::default(), 0));
+                    let file = VerifiedFile::open(file.try_clone()?, start)?;
+                    return Ok(Content::File(file, Cursor::default(), 0));
                 }
                 let mut copy = spool();
                 io::copy(&mut file, &mut copy)?;
