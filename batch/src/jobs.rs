@@ -37,21 +37,20 @@ impl GroupJobs {
 impl Jobs for GroupJobs {
     fn next_into(&mut self, job: &mut Job) -> bool {
         let (maker, entry) = (&self.maker, &mut self.entry);
-        while self.group.next_into(entry) {
-            if maker.shard.holds(entry.number) && !maker.done.contains(entry.number) {
-                maker.recipe.make(job, entry);
-                let values = Values {
-                    number: job.number,
-                    input: &job.label,
-                    row: &job.note,
-                };
-                if maker.versions.have_changed(values) {
-                    job.unreadable = Some("its files changed during the run".to_owned());
-                }
-                return true;
-            }
+        let is_wanted = |number| maker.shard.holds(number) && !maker.done.contains(number);
+        if !self.group.next_into(entry, &is_wanted) {
+            return false;
         }
-        false
+        maker.recipe.make(job, entry);
+        let values = Values {
+            number: job.number,
+            input: &job.label,
+            row: &job.note,
+        };
+        if maker.versions.have_changed(values) {
+            job.unreadable = Some("its files changed during the run".to_owned());
+        }
+        true
     }
 }
 

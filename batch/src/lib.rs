@@ -9,10 +9,13 @@ macro_rules! say {
     }};
 }
 
+mod column_type;
 mod dyno;
+mod extract;
 mod failures;
 mod halt;
 mod heap_dump;
+mod job_output;
 mod jobs;
 mod lone;
 mod merge;
@@ -29,6 +32,7 @@ mod signals;
 mod slots;
 mod sources;
 mod summary;
+mod sweep;
 mod tally;
 mod unseen_files;
 mod view;
@@ -145,7 +149,7 @@ fn run_batch(
     let lost = outputs.lost().len();
     if lost > 0 {
         say!(
-            "running {} again, whose files are missing or cut short",
+            "running {} again, whose outputs are missing or cut short",
             summary::jobs(lost)
         );
     }
@@ -198,7 +202,8 @@ fn run_batch(
     drop(view);
     let source_length = work.source.length().or(measured);
     if !is_broken && (statistics.is_ok() || outputs.has_started()) {
-        outputs.finish(source_length)?;
+        let is_complete = statistics.as_ref().is_ok_and(|it| !it.interrupted);
+        outputs.finish(source_length, is_complete)?;
     }
     let statistics = statistics?;
 

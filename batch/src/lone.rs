@@ -72,7 +72,7 @@ pub(crate) fn run(
         let _ = io::stderr().write_all(&result.stderr);
     }
     outputs.accept(vec![[(0, Box::new(result))].into_iter().collect()])?;
-    outputs.finish(None)?;
+    outputs.finish(None, true)?;
     if options.expect.is_some() {
         summary::print_failures(&outputs.tally);
     } else if ![Outcome::Exit, Outcome::UnreadableInput].contains(&outcome) {

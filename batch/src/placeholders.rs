@@ -17,12 +17,13 @@ pub(crate) struct Template {
 }
 
 /// The placeholders that a batch has beside the fixed ones.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Vocabulary {
-    /// Empty without a table.
+    /// Those of the table and of the sweep.
     pub columns: Vec<String>,
     pub shard: u64,
     pub seed: u64,
+    pub repeat: Option<u64>,
     /// A lone job has no input, so `{}` can only be meant for the program.
     pub is_lone: bool,
 }
@@ -46,6 +47,8 @@ enum Piece {
     Number,
     /// `{#seed}`, with the value of `--seed`.
     Seed(u64),
+    /// `{#repeat}`, with the value of `--repeat`.
+    Repeat(u64),
     Cell(usize),
 }
 
@@ -115,6 +118,7 @@ impl Vocabulary {
             ("#", _) => Some(Piece::Number),
             (_, Some(column)) => Some(Piece::Cell(column)),
             ("#seed", _) => Some(Piece::Seed(self.seed)),
+            ("#repeat", _) => Some(Piece::Repeat(self.repeat.unwrap_or(1))),
             ("shard", _) => Some(Piece::Text(self.shard.to_string().into_bytes())),
             _ if self.columns.is_empty() || !could_name_a_column(&name) => None,
             _ => match name.parse::<usize>() {
@@ -131,7 +135,7 @@ impl Vocabulary {
     }
 }
 
-fn could_name_a_column(name: &str) -> bool {
+pub(crate) fn could_name_a_column(name: &str) -> bool {
     let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
     name.starts_with(is_letter)
         && name.ends_with(is_letter)
@@ -144,6 +148,10 @@ impl Template {
     /// Whether the text holds the input's whole name.
     pub(crate) fn names_input(&self) -> bool {
         self.pieces.contains(&WHOLE_INPUT)
+    }
+
+    pub(crate) fn names_cell(&self, column: usize) -> bool {
+        self.pieces.contains(&Piece::Cell(column))
     }
 
     pub(crate) fn uses_seed(&self) -> bool {
@@ -191,6 +199,10 @@ impl Template {
                 Piece::Seed(seed) => {
                     let seed = replicates::seed_of(seed, values.number);
                     text.extend_from_slice(itoa::Buffer::new().format(seed).as_bytes())
+                }
+                Piece::Repeat(count) => {
+                    let repeat = replicates::repeat_of(values.number, count);
+                    text.extend_from_slice(itoa::Buffer::new().format(repeat).as_bytes())
                 }
                 Piece::Cell(column) => {
                     text.extend_from_slice(values.cells().nth(column).unwrap_or_default())

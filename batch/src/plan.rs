@@ -14,7 +14,7 @@ use roaring::RoaringTreemap;
 use super::jobs::{GroupJobs, JobMaker};
 use super::options::Options;
 use super::placeholders::{Template, Vocabulary};
-use super::recipe::Recipe;
+use super::recipe::{Input, Recipe};
 use super::sources::{Source, Versions};
 use super::{WRONG_USAGE, shared};
 
@@ -74,10 +74,12 @@ impl Plan {
     pub(crate) fn work(&self) -> Result<Work> {
         let options = &self.options;
         let mut source = Source::open(options, &options.output_paths())?;
+        let has_table = source.columns().len() > source.swept_columns().len();
         let vocabulary = Vocabulary {
-            columns: source.columns().to_vec(),
+            columns: source.columns(),
             shard: options.shard().index,
             seed: options.seed,
+            repeat: options.repeat,
             is_lone: self.is_lone(),
         };
         let recipe = Recipe::new(options, &source, &vocabulary)?;
@@ -95,11 +97,18 @@ impl Plan {
         if source.has_files() && source.stream.is_none() && !companions.is_empty() {
             source.drop_companions(&companions)?;
         }
-        if !vocabulary.columns.is_empty() && !recipe.texts().any(Template::varies) {
+        if has_table && !recipe.texts().any(Template::varies) {
             say!(
                 "warning: no job is given anything from the table; name its columns, as in {{{}}}, in an ARG or a `--template`",
                 vocabulary.columns[0]
             );
+        }
+        let gets_row = recipe.input == Input::Nothing && recipe.texts().any(Template::names_input);
+        let columns = vocabulary.columns.iter().enumerate().rev();
+        for (column, name) in columns.take(source.swept_columns().len()).rev() {
+            if !gets_row && !recipe.texts().any(|text| text.names_cell(column)) {
+                say!("warning: no job is given {name}; put {{{name}}} in an ARG or a `--template`");
+            }
         }
         Ok(Work {
             source,

@@ -30,6 +30,8 @@ pub(crate) enum Input {
     Line,
     FileOnStdin,
     FileByName,
+    /// The entry is the standard input, as it stands.
+    Bytes,
 }
 
 impl Recipe {
@@ -75,6 +77,14 @@ impl Recipe {
                 (true, true) => Input::FileByName,
                 (true, false) => Input::FileOnStdin,
                 (false, _) if options.lines.is_some() => Input::Line,
+                (false, _)
+                    if options
+                        .given
+                        .as_ref()
+                        .is_some_and(|given| given.columns.is_empty()) =>
+                {
+                    Input::Bytes
+                }
                 (false, _) => Input::Nothing,
             },
             arguments,
@@ -151,6 +161,7 @@ impl Recipe {
                 job.stdin.extend_from_slice(&entry.label);
                 job.stdin.push(b'\n');
             }
+            Input::Bytes => job.stdin.extend_from_slice(&entry.label),
             Input::FileOnStdin => job.stdin = content()?,
             Input::FileByName => job.files.push(File::new(entry.label.clone(), content()?)),
         }

@@ -27,6 +27,11 @@ pub(crate) fn seed_of(batch_seed: u64, job: u64) -> u64 {
     }
 }
 
+/// The value of `{#repeat}`, where each job runs so many times.
+pub(crate) fn repeat_of(job: u64, count: u64) -> u64 {
+    job.wrapping_sub(1) % count + 1
+}
+
 /// One step of the SplitMix64 generator.
 fn mix(value: u64) -> u64 {
     let value = value.wrapping_add(0x9e37_79b9_7f4a_7c15);

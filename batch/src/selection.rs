@@ -1,6 +1,7 @@
 //! Which of a source's jobs this runner runs: `--only` and `--shard`.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,10 @@ impl Only {
         let mut ranges =
             ranges.ok_or("jobs count from 1; write numbers and ranges such as 7,20-30")?;
         ranges.sort_unstable();
+        Ok(Self::of_sorted(ranges))
+    }
+
+    fn of_sorted(mut ranges: Vec<(u64, u64)>) -> Self {
         ranges.dedup_by(|later, earlier| {
             let overlap = later.0 <= earlier.1;
             if overlap {
@@ -40,7 +45,22 @@ impl Only {
             }
             overlap
         });
-        Ok(Self(ranges))
+        Self(ranges)
+    }
+
+    /// The entries that these jobs come from, if each entry makes so many.
+    pub(crate) fn divided_by(&self, factor: u64) -> Self {
+        let entries = |&(first, last): &(u64, u64)| (first.div_ceil(factor), last.div_ceil(factor));
+        Self::of_sorted(self.0.iter().map(entries).collect())
+    }
+
+    pub(crate) fn ranges_in(&self, bounds: RangeInclusive<u64>) -> Vec<RangeInclusive<u64>> {
+        let (start, end) = bounds.into_inner();
+        let ranges = &self.0[self.0.partition_point(|&(_, last)| last < start)..];
+        let ranges = ranges.iter().take_while(|&&(first, _)| first <= end);
+        ranges
+            .map(|&(first, last)| first.max(start)..=last.min(end))
+            .collect()
     }
 
     pub(crate) fn holds(&self, number: u64) -> bool {
@@ -60,7 +80,7 @@ impl Only {
     pub(crate) fn ranges_within(
         &self,
         length: u64,
-    ) -> impl Iterator<Item = std::ops::RangeInclusive<u64>> + use<> {
+    ) -> impl Iterator<Item = RangeInclusive<u64>> + use<> {
         let ranges = self.0.clone().into_iter();
         ranges.map(move |(first, last)| first..=last.min(length))
     }

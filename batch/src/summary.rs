@@ -111,6 +111,9 @@ pub(crate) fn print_warnings(tally: &Tally) {
     for (what, (count, hint)) in &tally.warnings {
         say!("warning: {} {what}; {hint}", jobs(*count));
     }
+    for warning in tally.gaps.warnings() {
+        say!("warning: {warning}");
+    }
     if let Some((_, hint)) = &tally.unseen_file {
         say!("hint: {hint}");
     }

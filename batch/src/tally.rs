@@ -6,6 +6,7 @@ use haliotis_runner::{JobResult, Processor};
 
 use super::failures::{Failures, shortened};
 use super::ok_status::OkStatus;
+use super::outputs::table::Gaps;
 use super::outputs::{Brief, readable};
 
 /// How much of a job's standard error is searched for its last line.
@@ -21,6 +22,7 @@ pub(crate) struct Tally {
     pub fuel: u128,
     pub devices: BTreeMap<Processor, u64>,
     pub failures: Failures,
+    pub gaps: Gaps,
     /// What some jobs did, how many, and a hint.
     pub warnings: BTreeMap<&'static str, (u64, String)>,
     /// A job that may have looked for a file of the host's, and a hint.
@@ -96,6 +98,7 @@ impl Tally {
             *self.devices.entry(device).or_default() += count;
         }
         self.failures.add(other.failures);
+        self.gaps.add(other.gaps);
         for (what, (count, hint)) in other.warnings {
             self.warnings.entry(what).or_insert((0, hint)).0 += count;
         }

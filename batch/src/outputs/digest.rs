@@ -17,9 +17,10 @@ use super::json::{self, Brief, readable};
 use super::lost::Kept;
 use super::record::Line;
 use super::save::Save;
+use super::table::{Layout, write_row};
 use super::{folder, joblog};
 use crate::ok_status::OkStatus;
-use crate::placeholders::{Template, Values};
+use crate::placeholders::{Template, Values, Vocabulary};
 use crate::recipe::Recipe;
 use crate::replicates::Sameness;
 use crate::sources::Versions;
@@ -36,13 +37,17 @@ pub(super) struct Digester<'a> {
     pub plan: &'a Plan,
     pub program: String,
     pub recipe: Recipe,
-    pub columns: Vec<String>,
+    pub vocabulary: Vocabulary,
+    /// The table's columns, and its delimiter.
+    pub table: Option<(Layout, u8)>,
+    /// The jobs whose rows an earlier run wrote.
+    pub rows_written: RoaringTreemap,
     pub saves: Vec<Save>,
     pub expect: Option<Template>,
     pub ok_status: OkStatus,
     pub input_versions: Arc<Versions>,
     pub expect_versions: Arc<Versions>,
-    /// The jobs that are run again for their files alone.
+    /// The jobs that are run again for their files or their rows alone.
     pub lost: RoaringTreemap,
     /// Present for a sweep.
     pub sameness: Option<Sameness>,
@@ -69,6 +74,8 @@ pub(super) struct Block {
     pub text: Vec<u8>,
     /// The jobs' standard error, each after so much of the text.
     pub errors: Vec<(usize, serde_bytes::ByteBuf)>,
+    #[serde(with = "serde_bytes")]
+    pub rows: Vec<u8>,
     /// A large result is alone in its block, and is not in `text` or `errors`.
     pub large: Option<Box<Checked<'static>>>,
     /// Lines for the record, once the rest has been written.
@@ -98,7 +105,12 @@ impl Block {
             .large
             .as_ref()
             .map_or(0, |large| output_size(&large.result));
-        2 * size_of::<Self>() + self.text.capacity() + self.record.capacity() + errors + large
+        2 * size_of::<Self>()
+            + self.text.capacity()
+            + self.rows.capacity()
+            + self.record.capacity()
+            + errors
+            + large
     }
 }
 
@@ -110,6 +122,7 @@ impl OpenBlock {
             jobs: job..=job,
             text: Vec::with_capacity(room),
             errors: Vec::new(),
+            rows: Vec::new(),
             large: None,
             record: Vec::new(),
         };
@@ -172,9 +185,13 @@ impl Digester<'_> {
             succeeded,
         } = checked;
         match self.plan.options.results {
-            Some(_) => {
-                json::write_line(out, result, &self.columns, comparison.as_ref(), *succeeded)
-            }
+            Some(_) => json::write_line(
+                out,
+                result,
+                &self.vocabulary,
+                comparison.as_ref(),
+                *succeeded,
+            ),
             None => self.print(&result.stdout, result, out),
         }
     }
@@ -243,6 +260,13 @@ impl Digester<'_> {
             .filter(|_| self.keeps_record)
         {
             Line::Kept(result.number, size).write(&mut block.record);
+        }
+        if let Some((layout, delimiter)) = &self.table
+            && !self.rows_written.contains(result.number)
+        {
+            let cells = layout.cells(&result, &self.ok_status);
+            (tally.gaps).count(result.number, &layout.header, &cells, &self.ok_status);
+            write_row(&mut block.rows, *delimiter, &cells);
         }
         if self.lost.contains(result.number) {
             return Ok(false);
@@ -343,6 +367,10 @@ impl Digester<'_> {
             && options.results.is_none()
             && options.out_dir.is_none()
             && !self.saves.iter().any(Save::keeps_a_file)
+            && !self
+                .table
+                .as_ref()
+                .is_some_and(|(layout, _)| layout.reads_a_file())
         {
             tally.warn("wrote files that were not kept", || {
                 "add `--save`, `--out-dir DIR` or `--results FILE`".to_owned()

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use super::ordered_file::recover_results;
 use super::record::History;
-use super::results_file::ResultsFile;
 
 /// Reads the bytes as a resume record, and as a results file. Panics if a reader breaks a promise.
 pub fn read_record(bytes: &[u8]) {
@@ -16,7 +16,7 @@ pub fn read_record(bytes: &[u8]) {
         assert!(header.shard.index < header.shard.count);
         assert_eq!(header.only.within(0).next(), None);
     }
-    ResultsFile::recover(file.path(), &mut history).expect("damage only ends the results");
+    recover_results(file.path(), &mut history).expect("damage only ends the results");
     let groups = history.tally.failures.groups();
     let failed: u64 = groups.iter().map(|group| group.count).sum();
     assert!(failed <= history.tally.total);

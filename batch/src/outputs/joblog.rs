@@ -68,7 +68,7 @@ pub(super) fn write_line(
         write!(out, " {}", quoted(&argument.fill(Values::of(result))))?;
     }
     match recipe.input {
-        Input::Line => writeln!(out, " <<< {}", quoted(&result.label)),
+        Input::Line | Input::Bytes => writeln!(out, " <<< {}", quoted(&result.label)),
         Input::FileOnStdin => writeln!(out, " < {}", quoted(&result.label)),
         Input::Nothing | Input::FileByName => writeln!(out),
     }

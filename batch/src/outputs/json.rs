@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::expect::{Comparison, Difference};
 use crate::ok_status::OkStatus;
-use crate::placeholders::Values;
+use crate::placeholders::{Values, Vocabulary};
+use crate::replicates::repeat_of;
 
 /// The version of the result format.
 const FORMAT: u32 = 1;
@@ -99,7 +100,7 @@ impl Brief {
 pub(super) fn write_line(
     out: &mut impl Write,
     result: &JobResult,
-    columns: &[String],
+    vocabulary: &Vocabulary,
     comparison: Option<&Comparison>,
     succeeded: bool,
 ) -> io::Result<()> {
@@ -122,10 +123,13 @@ pub(super) fn write_line(
             &BASE64_STANDARD.encode(&result.label),
         )?;
     }
-    let cells = columns.iter().zip(Values::of(result).cells());
+    let cells = vocabulary.columns.iter().zip(Values::of(result).cells());
     object_field(out, ",\"row\":{", cells, |out, cell| {
         field(out, ":", &String::from_utf8_lossy(cell))
     })?;
+    if let Some(count) = vocabulary.repeat {
+        field(out, ",\"repeat\":", &repeat_of(result.number, count))?;
+    }
     let files = result
         .files
         .iter()
@@ -161,15 +165,6 @@ pub(super) fn write_line(
     }
     field(out, ",\"format\":", &FORMAT)?;
     out.write_all(b"}\n")
-}
-
-/// The job of a line that [`write_line`] wrote.
-pub(crate) fn job_of(line: &[u8]) -> Option<u64> {
-    let rest = line.strip_prefix(b"{\"job\":")?;
-    str::from_utf8(&rest[..memchr::memchr(b',', rest)?])
-        .ok()?
-        .parse()
-        .ok()
 }
 
 /// Bytes as text, with those that are not UTF-8 written as `\xNN`.

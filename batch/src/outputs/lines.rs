@@ -10,9 +10,17 @@ use serde::de::DeserializeOwned;
 
 const KEPT_SIZE: u64 = 1 << 20;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Syntax {
+    Json,
+    /// A line is a row of CSV or TSV, which goes on while a quote is open. It is kept whole.
+    Table,
+}
+
 /// The whole lines of a file. A last one that was cut off is left out, and an absent file has none.
 pub(crate) struct Lines {
     path: PathBuf,
+    syntax: Syntax,
     reader: Option<BufReader<File>>,
     /// The current line, or the start of a long one.
     kept: Vec<u8>,
@@ -32,11 +40,35 @@ impl Lines {
         };
         Ok(Self {
             path: path.to_owned(),
+            syntax: Syntax::Json,
             reader,
             kept: Vec::new(),
             start: 0,
             end: 0,
         })
+    }
+
+    pub(super) fn of(self, syntax: Syntax) -> Self {
+        Self { syntax, ..self }
+    }
+
+    /// Moves to the next line, and returns its job. That of a table's header is 0.
+    pub(crate) fn next_job(&mut self) -> io::Result<Option<u64>> {
+        let syntax = self.syntax;
+        let job = |line: &[u8]| {
+            let rest = match syntax {
+                Syntax::Json => line.strip_prefix(b"{\"job\":")?,
+                Syntax::Table => line,
+            };
+            str::from_utf8(&rest[..memchr::memchr2(b',', b'\t', rest)?])
+                .ok()?
+                .parse()
+                .ok()
+        };
+        let is_header = syntax == Syntax::Table && self.end == 0;
+        Ok(self
+            .next()?
+            .and_then(|line| job(line).or(is_header.then_some(0))))
     }
 
     /// Moves to the next line, and returns at least its start.
@@ -46,6 +78,17 @@ impl Lines {
         };
         self.kept.clear();
         let mut read = || {
+            let mut quotes = 0;
+            while self.syntax == Syntax::Table {
+                let start = self.kept.len();
+                if reader.read_until(b'\n', &mut self.kept)? == 0 {
+                    return Ok(None);
+                }
+                quotes += memchr::memchr_iter(b'"', &self.kept[start..]).count();
+                if quotes % 2 == 0 && self.kept.ends_with(b"\n") {
+                    return Ok(Some(self.kept.len() as u64));
+                }
+            }
             let mut size = reader.take(KEPT_SIZE).read_until(b'\n', &mut self.kept)? as u64;
             let mut last = [self.kept.last().copied().unwrap_or(0)];
             if size == KEPT_SIZE && last != *b"\n" {
@@ -104,7 +147,7 @@ impl Lines {
     /// A reader of the current line, if only its start is in memory.
     fn long_line(&self) -> io::Result<Option<BufReader<io::Take<File>>>> {
         let size = self.end - self.start;
-        if size <= KEPT_SIZE {
+        if size == self.kept.len() as u64 {
             return Ok(None);
         }
         let mut file = File::open(&self.path).map_err(reading(&self.path))?;
@@ -113,7 +156,7 @@ impl Lines {
     }
 }
 
-fn reading(path: &Path) -> impl Fn(io::Error) -> io::Error {
+pub(super) fn reading(path: &Path) -> impl Fn(io::Error) -> io::Error {
     move |error| {
         io::Error::new(
             error.kind(),

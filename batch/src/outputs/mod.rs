@@ -1,4 +1,4 @@
-//! Where results go: the terminal, a JSON Lines file, folders, a log.
+//! Where results go: the terminal, a JSON Lines file, a table, folders, a log.
 //!
 //! A job counts as finished once the results file or the record lists it, and those are written
 //! last. So if a run is killed, at worst some finished jobs are not listed, and those run again.
@@ -12,10 +12,11 @@ mod joblog;
 mod json;
 mod lines;
 mod lost;
+mod ordered_file;
 mod prepare;
 mod record;
-mod results_file;
 mod save;
+pub(crate) mod table;
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -30,12 +31,14 @@ use super::replicates::Sameness;
 use super::sources::Progress;
 use super::tally::Tally;
 use digest::{Block, Digester};
-pub(super) use json::{Brief, job_of, readable};
+pub(super) use json::{Brief, readable};
 pub(super) use lines::Lines;
+use lines::Syntax;
+use ordered_file::OrderedFile;
 pub(super) use prepare::existing_results;
 pub(super) use record::History;
 use record::{Header, Line, Record};
-use results_file::ResultsFile;
+use table::TableWriter;
 
 /// The extensions of the record, and of the file for results that came too late for their place.
 pub(super) const RECORD: &str = "resume";
@@ -73,19 +76,29 @@ struct Open {
     joblog: Option<(PathBuf, Box<dyn Write>)>,
 }
 
-/// The output that is in job order.
-enum Ordered {
+/// The outputs that are in job order.
+struct Ordered {
+    text: Text,
+    table: Option<TableWriter>,
+}
+
+/// Where the lines of JSON go, or else the jobs' own output.
+enum Text {
     Nothing,
-    File(ResultsFile),
+    File(OrderedFile),
     Stream(PathBuf, BufWriter<Box<dyn Write>>),
 }
 
 impl<'a> Outputs<'a> {
     fn new(digester: Digester<'a>) -> Self {
-        // A results file takes results out of order, which is cheaper than to spill them.
-        let waiting = match digester.plan.options.results_file() {
-            Some(_) => Reorder::with_patience(PATIENCE),
-            None => Reorder::default(),
+        // A file takes results out of order, which is cheaper than to spill them.
+        let options = &digester.plan.options;
+        let has_stream = options.prints()
+            || options.results.is_some() != options.results_file().is_some()
+            || options.saved_table.is_some() != options.table_file().is_some();
+        let waiting = match has_stream {
+            false => Reorder::with_patience(PATIENCE),
+            true => Reorder::default(),
         };
         Self {
             history: History::default(),
@@ -106,11 +119,15 @@ impl<'a> Outputs<'a> {
     pub(super) fn uses_terminal(&self) -> bool {
         let options = &self.digester.plan.options;
         let is_stdout = |path: &Option<PathBuf>| path.as_deref() == Some(Path::new("-"));
-        (options.prints() || is_stdout(&options.results) || is_stdout(&options.joblog))
+        let table = options.saved_table.as_ref().map(|table| table.path.clone());
+        (options.prints()
+            || is_stdout(&options.results)
+            || is_stdout(&options.joblog)
+            || is_stdout(&table))
             && io::stdout().is_terminal()
     }
 
-    /// The finished jobs that must run again, because their files have gone.
+    /// The finished jobs that must run again, because their files or their rows have gone.
     pub(super) fn lost(&self) -> &RoaringTreemap {
         &self.digester.lost
     }
@@ -143,7 +160,8 @@ impl<'a> Outputs<'a> {
                 record.append(&line)?;
             }
         }
-        let is_ordered = !matches!(open.ordered, Ordered::Nothing);
+        let is_ordered =
+            !matches!(open.ordered.text, Text::Nothing) || open.ordered.table.is_some();
         let (digester, record_lines) = (&self.digester, &mut self.record_lines);
         let mut write = |block| open.ordered.write(block, digester, record_lines);
         let mut write_all = |waiting: &mut Reorder<Block>, blocks: Vec<Block>| {
@@ -180,7 +198,7 @@ impl<'a> Outputs<'a> {
     }
 
     /// Writes all that waits. `length` is the source's, if it has been read to its end.
-    pub(super) fn finish(&mut self, length: Option<u64>) -> io::Result<()> {
+    pub(super) fn finish(&mut self, length: Option<u64>, is_complete: bool) -> io::Result<()> {
         self.accept(Vec::new())?;
         if let Some(length) = length.filter(|_| self.history.length.is_none()) {
             if let Some((size, hash)) = self.stream.as_ref().map(Progress::so_far) {
@@ -193,8 +211,24 @@ impl<'a> Outputs<'a> {
             self.waiting.finish(write)?;
         }
         self.flush()?;
-        match self.open.take().map(|open| open.ordered) {
-            Some(Ordered::File(file)) => file.finish(),
+        self.copy_record()?;
+        let Some(Ordered { text, table }) = self.open.take().map(|open| open.ordered) else {
+            return Ok(());
+        };
+        if let Text::File(file) = text {
+            file.finish()?;
+        }
+        table.map_or(Ok(()), |table| table.finish(is_complete))
+    }
+
+    /// `--merge` looks for the record beside a table, also if the results file has it.
+    fn copy_record(&self) -> io::Result<()> {
+        let options = &self.digester.plan.options;
+        match (
+            &self.record,
+            options.results_file().and(options.table_file()),
+        ) {
+            (Some(record), Some(table)) => record.copy_to(&beside(table, RECORD)),
             _ => Ok(()),
         }
     }
@@ -207,11 +241,11 @@ impl<'a> Outputs<'a> {
         let Some(Open { ordered, .. }) = &mut self.open else {
             return Ok(());
         };
-
-        match ordered {
-            Ordered::Nothing => {}
-            Ordered::File(file) => file.flush()?,
-            Ordered::Stream(path, stream) => stream.flush().map_err(writing(path))?,
+        ordered.table.iter_mut().try_for_each(TableWriter::flush)?;
+        match &mut ordered.text {
+            Text::Nothing => {}
+            Text::File(file) => file.flush()?,
+            Text::Stream(path, stream) => stream.flush().map_err(writing(path))?,
         }
         let lines = std::mem::take(&mut self.record_lines);
         self.record
@@ -229,20 +263,33 @@ impl<'a> Outputs<'a> {
             folder::clear(root)?;
         }
         let stream = |path: &Path| {
-            Ok::<_, io::Error>(Ordered::Stream(
+            Ok::<_, io::Error>(Text::Stream(
                 path.to_owned(),
                 BufWriter::with_capacity(1 << 18, open_stream(path)?),
             ))
         };
-        let ordered = match (options.results_file(), &options.results) {
-            (Some(path), _) => Ordered::File(ResultsFile::open(path, self.last_job)?),
+        let text = match (options.results_file(), &options.results) {
+            (Some(path), _) => {
+                Text::File(OrderedFile::open(path, Syntax::Json, self.last_job, b"")?)
+            }
             (_, Some(path)) => stream(path)?,
             _ if options.prints() => stream(Path::new("-"))?,
-            _ => Ordered::Nothing,
+            _ => Text::Nothing,
+        };
+        let last_row = self.digester.rows_written.max().unwrap_or(0);
+        let table = options
+            .saved_table
+            .as_ref()
+            .zip(self.digester.table.as_ref());
+        let table = table.map(|(table, (layout, _))| table.open(&layout.header, last_row));
+        let ordered = Ordered {
+            text,
+            table: table.transpose()?,
         };
         if let Some((record, header)) = self.record.as_mut().zip(self.new_header.take()) {
             record.begin(&header)?;
         }
+        self.copy_record()?;
         let joblog = match (options.joblog_file(), &options.joblog) {
             (Some(path), _) => Some((
                 path.to_owned(),
@@ -266,14 +313,17 @@ impl Ordered {
         digester: &Digester,
         record_lines: &mut Vec<u8>,
     ) -> io::Result<()> {
-        match self {
-            Self::Nothing => {}
-            Self::File(file) => match &block.large {
+        if let Some(table) = &mut self.table {
+            table.write(&block.jobs, &block.rows)?;
+        }
+        match &mut self.text {
+            Text::Nothing => {}
+            Text::File(file) => match &block.large {
                 Some(large) => file.write(&block.jobs, |out| digester.write_text(large, out))?,
                 None if block.text.is_empty() => {}
                 None => file.write(&block.jobs, |out| out.write_all(&block.text))?,
             },
-            Self::Stream(path, stream) => {
+            Text::Stream(path, stream) => {
                 if let Some(large) = &block.large {
                     let written = digester.write_text(large, stream);
                     written

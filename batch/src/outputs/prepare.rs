@@ -8,9 +8,10 @@ use anyhow::{Result, bail, ensure};
 use haliotis_bundle::Bundle;
 
 use super::digest::Digester;
+use super::ordered_file::recover_results;
 use super::record::{self, Header, History, Line, Record};
-use super::results_file::ResultsFile;
 use super::save::{self, Save};
+use super::table::Layout;
 use super::{LATE, Outputs, RECORD, beside, lost, writing};
 use crate::Plan;
 use crate::options::Options;
@@ -56,23 +57,27 @@ impl<'a> Outputs<'a> {
                 path.display()
             );
         }
-        let folders = options
-            .results_file()
-            .into_iter()
-            .chain(options.joblog_file())
-            .chain(record_path.as_deref());
-        for folder in folders
-            .filter_map(Path::parent)
-            .chain(options.out_dir.as_deref())
-        {
+        let table = match &options.saved_table {
+            Some(table) => Some((Layout::new(options, work)?, table.delimiter)),
+            None => None,
+        };
+        let files = options.listing_files();
+        let folders = files
+            .iter()
+            .chain(&record_path)
+            .filter_map(|file| file.parent());
+        for folder in folders.chain(options.out_dir.as_deref()) {
             fs::create_dir_all(folder).map_err(writing(folder))?;
         }
-        let is_sweep = (options.count.is_some() || options.table.is_some()) && expect.is_none();
+        let is_sweep = (options.count.is_some() || options.table.is_some() || options.has_sweep())
+            && expect.is_none();
         let mut outputs = Self::new(Digester {
             plan,
             program: program.to_owned(),
             recipe: work.recipe.clone(),
-            columns: work.vocabulary.columns.clone(),
+            vocabulary: work.vocabulary.clone(),
+            table,
+            rows_written: Default::default(),
             saves,
             expect,
             ok_status: options.ok_status.clone().unwrap_or_default(),
@@ -143,7 +148,7 @@ impl<'a> Outputs<'a> {
             Line::Read(size, hash).write(&mut self.record_lines);
         }
         if let Some(results) = self.digester.plan.options.results_file() {
-            self.last_job = ResultsFile::recover(results, history)?;
+            self.last_job = recover_results(results, history)?;
         }
         ensure!(
             history.done.len() >= history.tally.total,
@@ -151,21 +156,30 @@ impl<'a> Outputs<'a> {
             path.display()
         );
         self.digester.lost = lost::find(&self.digester, history, path, &work.source)?;
+        let table = self.digester.plan.options.saved_table.as_ref();
+        if let Some((table, (layout, _))) = table
+            .filter(|it| it.is_file())
+            .zip(self.digester.table.as_ref())
+        {
+            let rows =
+                table.recover(&layout.header, &history.ok_status, &mut history.tally.gaps)?;
+            // A run of successes in the record spans the other shards' jobs too.
+            let without_row = (&history.done - &rows).into_iter();
+            (self.digester.lost).extend(without_row.filter(|&job| header.shard.holds(job)));
+            self.digester.rows_written = rows;
+        }
         Ok(())
     }
 }
 
 /// An output that is there already.
 pub(crate) fn existing_results(options: &Options) -> Option<PathBuf> {
-    let late = options
-        .results_file()
-        .filter(|file| file.exists())
-        .map(|file| beside(file, LATE));
-    let mut files = options
-        .results_file()
+    let with_late = |file: PathBuf| [beside(&file, LATE), file];
+    let files = options
+        .listing_files()
         .into_iter()
-        .chain(options.joblog_file())
-        .chain(late.as_deref());
+        .filter(|file| file.exists());
+    let mut files = files.flat_map(with_late).rev();
     let is_used = |folder: &&Path| {
         fs::read_dir(folder).is_ok_and(|entries| {
             entries
@@ -175,14 +189,17 @@ pub(crate) fn existing_results(options: &Options) -> Option<PathBuf> {
     };
     let file =
         files.find(|path| fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0));
-    file.or(options.out_dir.as_deref().filter(is_used))
-        .map(Path::to_owned)
+    file.or(options
+        .out_dir
+        .as_deref()
+        .filter(is_used)
+        .map(Path::to_owned))
 }
 
 /// The record lies beside or inside what it speaks for, so that the two are removed together.
 fn record_path(options: &Options, saves: &[Save]) -> PathBuf {
     match (
-        options.results_file(),
+        options.results_file().or(options.table_file()),
         &options.out_dir,
         options.joblog_file(),
     ) {
@@ -235,6 +252,22 @@ fn header(plan: &Plan, work: &Work, digester: &Digester, bundle: &[u8]) -> Resul
             blake3::hash(&file.content)
         )?;
     }
+    // The batches of releases without these options keep their hashes.
+    if options.has_sweep() {
+        write!(
+            text,
+            "{:?}",
+            (
+                &options.grids,
+                options.sample,
+                &options.ranges,
+                options.repeat
+            )
+        )?;
+    }
+    if !options.extractors.is_empty() {
+        write!(text, "{:?}", options.extractors)?;
+    }
     hasher.update(text.as_bytes());
     work.recipe.stamp(&mut hasher);
     let mut inputs = work.source.fingerprint()?;
@@ -248,7 +281,7 @@ fn header(plan: &Plan, work: &Work, digester: &Digester, bundle: &[u8]) -> Resul
         }
         write!(inputs, " {}", hasher.finalize())?;
     }
-    let places = format!(
+    let mut places = format!(
         "{:?}",
         (
             options.results.is_some(),
@@ -257,6 +290,9 @@ fn header(plan: &Plan, work: &Work, digester: &Digester, bundle: &[u8]) -> Resul
             &options.saves
         )
     );
+    if let Some(table) = &options.saved_table {
+        write!(places, "{:?}", table.path)?;
+    }
     let identity = Bundle::from_bytes(bundle)?.identity();
     Ok(Header {
         format: record::FORMAT,

@@ -215,6 +215,10 @@ impl Record {
         self.append(&[serde_json::to_vec(header)?, b"\n".into()].concat())
     }
 
+    pub(super) fn copy_to(&self, path: &Path) -> io::Result<()> {
+        fs::copy(&self.path, path).map(drop).map_err(writing(path))
+    }
+
     pub(super) fn append(&mut self, lines: &[u8]) -> io::Result<()> {
         self.file.write_all(lines).map_err(writing(&self.path))
     }

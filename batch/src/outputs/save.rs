@@ -11,6 +11,7 @@ use haliotis_runner::JobResult;
 
 use super::lost::Kept;
 use super::writing;
+use crate::job_output::JobOutput;
 use crate::options::Options;
 use crate::placeholders::{Template, Values, Vocabulary};
 use crate::selection::Only;
@@ -18,15 +19,8 @@ use crate::sources::{Source, SourceEntry, files};
 
 #[derive(Debug)]
 pub(super) struct Save {
-    what: What,
+    what: JobOutput,
     pub path: Template,
-}
-
-#[derive(Debug)]
-enum What {
-    Stdout,
-    Stderr,
-    File(Template),
 }
 
 impl Save {
@@ -40,33 +34,23 @@ impl Save {
                 option.display()
             )
         })?;
-        let what = match &text[..at] {
-            b"stdout" => What::Stdout,
-            b"stderr" => What::Stderr,
-            name => What::File(vocabulary.parse(name)?),
-        };
         Ok(Self {
-            what,
+            what: JobOutput::parse(&text[..at], vocabulary)?,
             path: vocabulary.parse(&text[at + 1..])?,
         })
     }
 
     pub(super) fn keeps_a_file(&self) -> bool {
-        matches!(self.what, What::File(_))
+        self.what.is_file()
     }
 
     /// Returns the name of the file to be saved, if the job did not write it.
     pub(super) fn keep(&self, result: &JobResult, kept: &mut Kept) -> io::Result<Option<Vec<u8>>> {
-        let values = Values::of(result);
-        let content = match &self.what {
-            What::Stdout => &result.stdout,
-            What::Stderr => &result.stderr,
-            What::File(name) => match result.file(&name.fill(values)) {
-                Some(content) => content,
-                None => return Ok(Some(name.fill(values))),
-            },
+        let content = match self.what.of(result) {
+            Ok(content) => content,
+            Err(name) => return Ok(Some(name)),
         };
-        let path = self.path.path(values);
+        let path = self.path.path(Values::of(result));
         let partial = partial_name(&path);
         let written = match fs::write(&partial, content) {
             Err(error) if error.kind() == ErrorKind::NotFound => {

@@ -1,10 +1,12 @@
 //! The sources of jobs. Each yields its entries one at a time, so none is ever held whole.
 
 pub(super) mod files;
+mod given;
 mod group;
 mod lines;
 mod odd_rows;
 mod stored;
+mod swept;
 mod table;
 mod text;
 mod verified;
@@ -21,16 +23,16 @@ use anyhow::{Context as _, Result, anyhow};
 use super::options::Options;
 use super::placeholders::{Template, Values};
 use super::selection::Only;
+use super::sweep::Sweep;
 use files::PathHasher;
+pub use given::Given;
 pub(super) use group::Group;
 use stored::Stored;
 pub(super) use stored::{Progress, spool};
 use table::Table;
 pub(super) use versions::Versions;
 
-/// A group of `--count` has so many jobs.
-const GROUP_NUMBERS: u64 = 4096;
-/// Any other ends once the labels and rows of its entries have this many bytes.
+/// A group of rows or files ends once the labels and rows of its entries have this many bytes.
 const GROUP_BYTES: usize = 2 << 10;
 
 /// What one job is made from.
@@ -47,6 +49,7 @@ pub(super) struct SourceEntry {
 
 pub struct Source {
     kind: Kind,
+    sweep: Option<Arc<Sweep>>,
     name: String,
     stored: Option<Stored>,
     /// The file that the source was read from, and its version at that time.
@@ -60,6 +63,7 @@ pub struct Source {
 enum Kind {
     Lone,
     Count(u64),
+    Given(Arc<Given>),
     Lines,
     Table(Table),
     /// The stored bytes list the files, with all folders expanded.
@@ -74,6 +78,19 @@ enum Kind {
 type Entries<Item> = Box<dyn Iterator<Item = io::Result<Item>> + Send>;
 
 impl SourceEntry {
+    fn label_by_number(&mut self) {
+        (itoa::Buffer::new().format(self.number).as_bytes()).clone_into(&mut self.label);
+    }
+
+    fn label_by_row(&mut self) {
+        self.label.clear();
+        (self.label).extend(
+            self.row
+                .iter()
+                .map(|&byte| if byte == 0 { b',' } else { byte }),
+        );
+    }
+
     pub(super) fn values(&self) -> Values<'_> {
         Values {
             number: self.number,
@@ -115,8 +132,11 @@ impl Source {
             Some(path) => path.display().to_string(),
             None => "the inputs".to_owned(),
         };
-        Self::open_named(options, path, outputs, name.clone())
-            .with_context(|| format!("cannot read {name}"))
+        let sweep = Sweep::of(options)?;
+        let mut source = Self::open_named(options, path, outputs, name.clone())
+            .with_context(|| format!("cannot read {name}"))?;
+        sweep.map_or(Ok(()), |sweep| source.add_sweep(sweep))?;
+        Ok(source)
     }
 
     fn open_named(
@@ -151,7 +171,9 @@ impl Source {
                 stored = Some(files::store(walk_list(list, options.null, outputs)?)?);
                 Kind::Files
             }
-            (None, _) if options.inputs.is_empty() => Kind::Lone,
+            (None, _) if options.inputs.is_empty() => {
+                options.given.clone().map_or(Kind::Lone, Kind::Given)
+            }
             (None, _) => {
                 let roots = options
                     .inputs
@@ -168,6 +190,7 @@ impl Source {
         }
         Ok(Self {
             kind,
+            sweep: None,
             name,
             stored,
             origin,
@@ -176,9 +199,10 @@ impl Source {
         })
     }
 
-    pub(super) fn columns(&self) -> &[String] {
+    fn base_columns(&self) -> &[String] {
         match &self.kind {
             Kind::Table(table) => &table.columns,
+            Kind::Given(given) => &given.columns,
             _ => &[],
         }
     }
@@ -188,10 +212,11 @@ impl Source {
     }
 
     /// How many entries the source has, if that is known yet.
-    pub(super) fn length(&self) -> Option<u64> {
+    fn base_length(&self) -> Option<u64> {
         match &self.kind {
             Kind::Lone => Some(1),
             Kind::Count(count) => Some(*count),
+            Kind::Given(given) => Some(given.length),
             Kind::Table(table) => Some(table.length),
             _ => self.end.get()?.clone().ok(),
         }
@@ -201,13 +226,13 @@ impl Source {
     pub(super) fn guess_length(&self) -> Option<u64> {
         let file = self.stored.as_ref()?.file()?;
         let lines = memchr::memchr_iter(b'\n', &file.piece(0).ok()?).count();
-        Some((lines * file.piece_count()) as u64)
+        Some(((lines * file.piece_count()) as u64).saturating_mul(self.factor()))
     }
 
     /// Reads the source once to learn its length, unless it is a pipe.
     pub(super) fn measure(&self) -> Result<()> {
         if self.length().is_none() && self.stream.is_none() {
-            self.entries(&Only::all())?.for_each(drop);
+            self.base_entries(&Only::all())?.for_each(drop);
         }
         self.check()
     }
@@ -231,7 +256,7 @@ impl Source {
                 .is_ok()
         };
         let kept = self
-            .entries(&Only::all())?
+            .base_entries(&Only::all())?
             .filter(|entry| entry.is_named || !is_companion(entry));
         let listing = files::store(kept.map(|entry| Ok((entry.label, entry.is_named))))?;
         self.check()?;
@@ -245,7 +270,7 @@ impl Source {
             _ if self.stream.is_some() => None,
             Kind::Files => {
                 let mut hasher = blake3::Hasher::new();
-                self.entries(&Only::all())?
+                self.base_entries(&Only::all())?
                     .for_each(|entry| files::stamp(&entry.label, &mut hasher));
                 Some(hasher.finalize().to_string())
             }
@@ -274,24 +299,18 @@ impl Source {
             .unwrap_or_default())
     }
 
-    /// The entries that `only` holds, numbered from 1 among all.
-    pub(super) fn entries(
-        &self,
-        only: &Only,
-    ) -> Result<Box<dyn Iterator<Item = SourceEntry> + Send>> {
-        let Some(stored) = &self.stored else {
-            let is_lone = matches!(self.kind, Kind::Lone);
-            return Ok(Box::new(only.within(self.length().unwrap_or(1)).map(
-                move |number| SourceEntry {
+    /// As [`Self::entries`], before the sweep multiplies them.
+    fn base_entries(&self, only: &Only) -> Result<Box<dyn Iterator<Item = SourceEntry> + Send>> {
+        let stored = match (&self.stored, &self.kind) {
+            (Some(stored), _) => stored,
+            (None, Kind::Lone) => {
+                return Ok(Box::new(only.within(1).map(|number| SourceEntry {
                     number,
-                    label: if is_lone {
-                        "-".into()
-                    } else {
-                        itoa::Buffer::new().format(number).into()
-                    },
+                    label: "-".into(),
                     ..SourceEntry::default()
-                },
-            )));
+                })));
+            }
+            (None, _) => return Ok(Box::new(self.base_groups(only)?.flatten())),
         };
         let entries = self.numbered(self.read(stored), |_| 1, only)?;
         let only = only.clone();
@@ -301,8 +320,7 @@ impl Source {
         ))
     }
 
-    /// The same entries, in groups that threads can make jobs of side by side.
-    pub(super) fn groups(&self, only: &Only) -> Result<Box<dyn Iterator<Item = Group> + Send>> {
+    fn base_groups(&self, only: &Only) -> Result<Box<dyn Iterator<Item = Group> + Send>> {
         if let (Kind::Lines, Some(stored)) = (&self.kind, &self.stored) {
             let blocks = self.numbered(text::blocks(stored), |block| block.line_count, only)?;
             let only = Arc::new(only.clone());
@@ -314,13 +332,15 @@ impl Source {
             return Ok(Box::new(blocks.map(group)));
         }
         if let Kind::Count(count) = self.kind {
-            let groups = only.ranges_within(count).flat_map(|range| {
-                let (last, firsts) = (*range.end(), range.step_by(GROUP_NUMBERS as usize));
-                firsts.map(move |first| first..=last.min(first.saturating_add(GROUP_NUMBERS - 1)))
-            });
-            return Ok(Box::new(groups.map(Group::Numbers)));
+            return Ok(Box::new(group::ranges(only, count).map(Group::Numbers)));
         }
-        let mut entries = self.entries(only)?;
+        if let Kind::Given(given) = &self.kind {
+            let (ranges, given) = (group::ranges(only, given.length), given.clone());
+            return Ok(Box::new(
+                ranges.map(move |numbers| Group::Given(numbers, given.clone())),
+            ));
+        }
+        let mut entries = self.base_entries(only)?;
         let is_stream = self.stream.is_some();
         Ok(Box::new(std::iter::from_fn(move || -> Option<Group> {
             let (mut group, mut bytes) = (Vec::new(), 0);

@@ -1,18 +1,18 @@
 //! Joins the results of shards, and reports the jobs that they lack: `--merge`.
 
+mod tables;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::SOME_JOB_FAILED;
 use super::options::Options;
-use super::outputs::{
-    History, Lines, RECORD, beside, existing_results, job_of, open_stream, writing,
-};
+use super::outputs::{History, Lines, RECORD, beside, existing_results, open_stream, writing};
 use super::selection::{Only, Shard};
 use super::summary;
 use super::tally::Tally;
@@ -25,6 +25,7 @@ const JOBS_SHOWN: usize = 8;
 pub(crate) struct Shards<'a> {
     options: &'a Options,
     histories: Vec<History>,
+    are_tables: bool,
 }
 
 impl<'a> Shards<'a> {
@@ -37,13 +38,21 @@ impl<'a> Shards<'a> {
             );
         }
         let mut histories: Vec<History> = Vec::new();
+        let are_tables = options.merge.iter().any(|path| tables::is_table(path));
         for path in &options.merge {
-            File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+            if !tables::is_table(path) {
+                File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+                ensure!(
+                    !are_tables && options.saved_table.is_none(),
+                    "{} is not a table; merge tables with `--save-table`, and results files with `--results`",
+                    path.display()
+                );
+            }
             let record = beside(path, RECORD);
             let mut history = History::read(&record)?;
             let header = history.header.as_ref().with_context(|| {
                 format!(
-                    "{} has no record of its batch; specify only results files, and keep {} beside it",
+                    "{} has no record of its batch; specify only results files or tables, and keep {} beside it",
                     path.display(),
                     record.display()
                 )
@@ -81,47 +90,24 @@ impl<'a> Shards<'a> {
             }
             histories.push(history);
         }
-        Ok(Self { options, histories })
+        ensure!(
+            !are_tables || options.results.is_none(),
+            "these are tables; name the merged one with `--save-table`"
+        );
+        Ok(Self {
+            options,
+            histories,
+            are_tables,
+        })
     }
 
     pub(crate) fn merge(mut self) -> Result<u8> {
-        let options = self.options;
-        let path = options.results.as_deref().unwrap_or(Path::new("-"));
-        let mut out = BufWriter::with_capacity(
-            1 << 18,
-            match options.results_file() {
-                Some(path) => Box::new(File::create(path).map_err(writing(path))?),
-                None => open_stream(path)?,
-            },
-        );
-        let mut files = options
-            .merge
-            .iter()
-            .map(|path| Lines::open(path))
-            .collect::<Result<Vec<_>, _>>()?;
-        let mut due = BinaryHeap::new();
-        for (index, file) in files.iter_mut().enumerate() {
-            due.extend(file.next()?.map(|line| Reverse((job_of(line), index))));
-        }
-        let mut last = None;
-        while let Some(Reverse((job, index))) = due.pop() {
-            let file = &mut files[index];
-            let brief = file.parse()?.filter(|_| job > last);
-            self.histories[index].note(brief.with_context(|| {
-                format!(
-                    "{} is damaged before byte {}; run its shard again with `--overwrite`",
-                    options.merge[index].display(),
-                    file.end
-                )
-            })?);
-            last = job;
-            file.copy_to(&mut out).map_err(writing(path))?;
-            due.extend(file.next()?.map(|line| Reverse((job_of(line), index))));
-        }
-        out.flush().map_err(writing(path))?;
-
-        let is_whole = self.report_gaps();
         let mut tally = Tally::default();
+        match self.are_tables {
+            true => tally.gaps = self.merge_tables()?,
+            false => self.merge_results()?,
+        }
+        let is_whole = self.report_gaps();
         self.histories
             .into_iter()
             .for_each(|history| tally.add(history.tally));
@@ -136,11 +122,53 @@ impl<'a> Shards<'a> {
                 ", with gaps"
             }
         );
-        Ok(match (is_whole, tally.failed) {
+        Ok(match (is_whole, tally.failed + tally.gaps.failed) {
             (false, _) => RUNNER_FAILED,
             (true, 0) => 0,
             (true, _) => SOME_JOB_FAILED,
         })
+    }
+
+    fn merge_results(&mut self) -> Result<()> {
+        let options = self.options;
+        let path = options.results.as_deref().unwrap_or(Path::new("-"));
+        let mut out = BufWriter::with_capacity(
+            1 << 18,
+            match options.results_file() {
+                Some(path) => Box::new(File::create(path).map_err(writing(path))?),
+                None => open_stream(path)?,
+            },
+        );
+        let mut files = options
+            .merge
+            .iter()
+            .map(|path| Lines::open(path))
+            .collect::<Result<Vec<_>, _>>()?;
+        // A damaged line has no job, and so comes first.
+        let next = |file: &mut Lines| {
+            let (end, job) = (file.end, file.next_job()?);
+            io::Result::Ok((file.end > end).then_some(job))
+        };
+        let mut due = BinaryHeap::new();
+        for (index, file) in files.iter_mut().enumerate() {
+            due.extend(next(file)?.map(|job| Reverse((job, index))));
+        }
+        let mut last = None;
+        while let Some(Reverse((job, index))) = due.pop() {
+            let file = &mut files[index];
+            let brief = file.parse()?.filter(|_| job > last);
+            self.histories[index].note(brief.with_context(|| {
+                format!(
+                    "{} is damaged before byte {}; run its shard again with `--overwrite`",
+                    options.merge[index].display(),
+                    file.end
+                )
+            })?);
+            last = job;
+            file.copy_to(&mut out).map_err(writing(path))?;
+            due.extend(next(file)?.map(|job| Reverse((job, index))));
+        }
+        Ok(out.flush().map_err(writing(path))?)
     }
 
     /// Returns whether there are none.

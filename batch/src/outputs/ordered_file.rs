@@ -1,4 +1,4 @@
-//! The file of `--results`, which is in job order at every moment.
+//! The file of `--results` or `--save-table`, which is in job order at every moment.
 //!
 //! It does not wait long for a slow job. A result whose place has been passed goes to a second
 //! file, and the two are joined when the run ends, or when the next one starts.
@@ -8,47 +8,62 @@ use std::io::{self, BufWriter, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use super::json::job_of;
-use super::lines::Lines;
+use super::lines::{Lines, Syntax};
 use super::record::History;
 use super::save::partial_name;
 use super::{LATE, beside, writing};
 
-pub(super) struct ResultsFile {
+pub(super) struct OrderedFile {
     path: PathBuf,
+    syntax: Syntax,
     main: BufWriter<File>,
     late: Option<BufWriter<File>>,
     last_job: u64,
 }
 
-impl ResultsFile {
-    /// Repairs what a run that was cut short left, and adds its results to the history. Returns the
-    /// last job among them.
-    pub(super) fn recover(path: &Path, history: &mut History) -> io::Result<u64> {
-        join(path)?;
-        let (mut lines, mut size, mut last_job) = (Lines::open(path)?, 0, 0);
-        while let Some(brief) = lines.next_value::<super::Brief>()? {
-            (size, last_job) = (lines.end, brief.job);
-            history.note(brief);
-        }
-        if fs::metadata(path).is_ok_and(|file| file.len() > size) {
-            append_to(path)?
-                .get_ref()
-                .set_len(size)
-                .map_err(writing(path))?;
-        }
-        Ok(last_job)
+/// Repairs the results file that a run which was cut short left, and adds its results to the history.
+/// Returns the last job among them.
+pub(super) fn recover_results(path: &Path, history: &mut History) -> io::Result<u64> {
+    join(path, Syntax::Json)?;
+    let (mut lines, mut size, mut last_job) = (Lines::open(path)?, 0, 0);
+    while let Some(brief) = lines.next_value::<super::Brief>()? {
+        (size, last_job) = (lines.end, brief.job);
+        history.note(brief);
     }
+    cut(path, size)?;
+    Ok(last_job)
+}
 
-    /// The file is emptied, unless it holds results up to `last_job`.
-    pub(super) fn open(path: &Path, last_job: u64) -> io::Result<Self> {
-        let main = append_to(path)?;
+/// Drops what a file has beyond this size.
+pub(super) fn cut(path: &Path, size: u64) -> io::Result<()> {
+    if fs::metadata(path).is_ok_and(|file| file.len() > size) {
+        append_to(path)?
+            .get_ref()
+            .set_len(size)
+            .map_err(writing(path))?;
+    }
+    Ok(())
+}
+
+impl OrderedFile {
+    /// The file starts anew with the `header`, unless it holds lines up to `last_job`.
+    pub(super) fn open(
+        path: &Path,
+        syntax: Syntax,
+        last_job: u64,
+        header: &[u8],
+    ) -> io::Result<Self> {
+        let mut main = append_to(path)?;
         if last_job == 0 {
             let _ = fs::remove_file(beside(path, LATE));
-            main.get_ref().set_len(0).map_err(writing(path))?;
+            let emptied = main.get_ref().set_len(0);
+            emptied
+                .and_then(|()| main.write_all(header))
+                .map_err(writing(path))?;
         }
         Ok(Self {
             path: path.to_owned(),
+            syntax,
             main,
             late: None,
             last_job,
@@ -81,7 +96,7 @@ impl ResultsFile {
 
     pub(super) fn finish(mut self) -> io::Result<()> {
         self.flush()?;
-        join(&self.path)
+        join(&self.path, self.syntax)
     }
 }
 
@@ -95,13 +110,17 @@ fn append_to(path: &Path) -> io::Result<BufWriter<File>> {
 }
 
 /// Puts the late results in their places. It does no harm to repeat this, or to stop it midway.
-fn join(path: &Path) -> io::Result<()> {
+pub(super) fn join(path: &Path, syntax: Syntax) -> io::Result<()> {
     let late_path = beside(path, LATE);
     if !late_path.exists() {
         return Ok(());
     }
-    let (mut lines, mut places) = (Lines::open(&late_path)?, Vec::new());
-    while let Some(job) = lines.next()?.and_then(job_of) {
+    if syntax == Syntax::Table && Lines::open(path)?.next()?.is_none() {
+        // Without the table's header its late rows are of no use.
+        return fs::remove_file(&late_path).map_err(writing(&late_path));
+    }
+    let (mut lines, mut places) = (Lines::open(&late_path)?.of(syntax), Vec::new());
+    while let Some(job) = lines.next_job()? {
         places.push((job, lines.start));
     }
     places.sort_unstable();
@@ -109,11 +128,11 @@ fn join(path: &Path) -> io::Result<()> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let partial = partial_name(&target);
     let write = || {
-        let (mut main, mut late) = (Lines::open(path)?, lines);
+        let (mut main, mut late) = (Lines::open(path)?.of(syntax), lines);
         let mut out = BufWriter::with_capacity(1 << 18, File::create(&partial)?);
         let mut places = places.into_iter().peekable();
         loop {
-            let due = main.next()?.and_then(job_of);
+            let due = main.next_job()?;
             while let Some((job, offset)) =
                 places.next_if(|&(job, _)| due.is_none_or(|due| job <= due))
             {

@@ -1,28 +1,35 @@
 //! The options of a runner.
 
+mod values;
+
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use haliotis_runner::governor::Gear;
-use haliotis_runner::{Device, FUEL_PER_SECOND, Scheduler};
+use haliotis_runner::{Device, Scheduler};
 
 use super::halt::Halt;
 use super::ok_status::OkStatus;
+use super::outputs::table::TablePath;
 use super::outputs::{LATE, RECORD, beside};
 use super::placeholders::{Values, Vocabulary};
 use super::selection::{Only, Shard};
+use super::sources::Given;
+use values::{cores, count, delimiter, device, dyno_time, fuel, quantity, scheduler, size};
 
 const AFTER_HELP: &str = "\
 With no source of jobs, the runner behaves as the program itself.
 
 In ARGs, --env, --file, --template, --save and --expect, {} or @@ is the job's input, {.} that \
 without its extension, {/} its base name, {/.} both, {#} the job's number, {#seed} a random \
-seed of its own, {name} or {1} a column of the table, {shard} the shard, and {{ a brace. An INPUT \
+seed of its own, {name} or {1} a column of the table or sweep, {#repeat} the repeat, {shard} the shard, and {{ a brace. An INPUT \
 that an ARG names is a file in the job; otherwise it is the job's standard input.
 
 Exit status: 0 if every job succeeded, 123 if any did not, 125 if the runner failed, 2 on wrong \
@@ -57,6 +64,26 @@ pub(crate) struct Options {
     /// N jobs with empty standard input
     #[arg(long, value_name = "N", group = "source", help_heading = "Jobs")]
     pub count: Option<u64>,
+    /// Run with each of these values of {NAME}: a,b,c or 0:1:0.1 or log:1e-3:1:20. Several grids multiply
+    #[arg(long = "grid", value_name = "NAME=VALUES", help_heading = "Jobs")]
+    pub grids: Vec<String>,
+    /// Run at N points that fill the ranges of --vary evenly
+    #[arg(long, value_name = "N", requires = "ranges", value_parser = count, help_heading = "Jobs")]
+    pub sample: Option<u64>,
+    /// A range of {NAME} for --sample: LOW:HIGH, log:LOW:HIGH or int:LOW:HIGH
+    #[arg(
+        long = "vary",
+        value_name = "NAME=RANGE",
+        requires = "sample",
+        help_heading = "Jobs"
+    )]
+    pub ranges: Vec<String>,
+    /// Run each job N times, numbered in {#repeat} from 1
+    #[arg(long, value_name = "N", value_parser = count, help_heading = "Jobs")]
+    pub repeat: Option<u64>,
+    /// The source, for a batch that another program runs.
+    #[arg(skip)]
+    pub given: Option<Arc<Given>>,
     /// Run only these jobs, under their own numbers, such as 7,20-30
     #[arg(long, value_name = "JOBS", value_parser = Only::parse, help_heading = "Jobs")]
     only: Option<Only>,
@@ -101,6 +128,21 @@ pub(crate) struct Options {
     /// Keep stdout, stderr or a written file of each successful job, as in stdout=out/{/}.bz2
     #[arg(long = "save", value_name = "WHAT=PATH", help_heading = "Output")]
     pub saves: Vec<OsString>,
+    /// Write a row for each job, with its parameters, its outcome and what is extracted: .csv, .tsv or .parquet
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    save_table: Option<PathBuf>,
+    /// What [`Self::settle`] makes of that.
+    #[arg(skip)]
+    pub saved_table: Option<TablePath>,
+    /// A column of the table: the first group of the first match in standard output
+    #[arg(long, value_name = "NAME=REGEX", help_heading = "Output")]
+    extract: Vec<String>,
+    /// The same, from stderr or a file that the job wrote
+    #[arg(long, num_args = 2, value_names = ["FILE", "NAME=REGEX"], help_heading = "Output")]
+    extract_from: Vec<String>,
+    /// Those two in the order in which they were given, each with the output that it reads.
+    #[arg(skip)]
+    pub extractors: Vec<(String, String)>,
     /// Compare each job's standard output with a file, such as {.}.out, and print a score
     #[arg(long, value_name = "PATH", help_heading = "Output")]
     pub expect: Option<OsString>,
@@ -122,8 +164,8 @@ pub(crate) struct Options {
     /// Run the jobs that an earlier run with the same options did not finish
     #[arg(long, conflicts_with = "overwrite", help_heading = "Output")]
     pub resume: bool,
-    /// Run nothing: join the results files of shards, and report the jobs that they lack
-    #[arg(long, value_name = "FILE", num_args = 1.., group = "source", conflicts_with_all = ["arguments", "resume", "shard", "only", "out_dir", "saves", "expect", "joblog", "failed_only"], help_heading = "Output")]
+    /// Run nothing: join the results files or the tables of shards, and report the jobs that they lack
+    #[arg(long, value_name = "FILE", num_args = 1.., group = "source", conflicts_with_all = ["arguments", "resume", "shard", "only", "out_dir", "saves", "expect", "joblog", "failed_only", "grids", "sample", "repeat", "extract", "extract_from"], help_heading = "Output")]
     pub merge: Vec<PathBuf>,
     /// Replace results that exist
     #[arg(long, help_heading = "Output")]
@@ -164,7 +206,7 @@ pub(crate) struct Options {
     #[arg(long, conflicts_with = "scheduler", help_heading = "Governor")]
     pub gear: Option<Gear>,
     /// Keep no results: measure gears and rates on these jobs, and write a table and FILE.svg
-    #[arg(long, value_name = "FILE.csv", conflicts_with_all = ["rate", "merge", "resume", "results", "out_dir", "saves", "expect", "joblog", "halt"], help_heading = "Governor")]
+    #[arg(long, value_name = "FILE.csv", conflicts_with_all = ["rate", "merge", "resume", "results", "out_dir", "saves", "expect", "joblog", "halt", "save_table", "extract", "extract_from"], help_heading = "Governor")]
     pub dyno: Option<PathBuf>,
     /// How long the dyno lets each run settle, and then measures it
     #[arg(long, value_name = "TIME", default_value = "2s", requires = "dyno", value_parser = dyno_time, help_heading = "Governor")]
@@ -187,11 +229,23 @@ impl Options {
                 arguments[index - 1] = "--halt=now".into();
             }
         }
-        Self::from_arg_matches(
-            &Self::command()
-                .no_binary_name(true)
-                .try_get_matches_from(arguments)?,
-        )
+        let command = Self::command().no_binary_name(true);
+        let matches = command.try_get_matches_from(arguments)?;
+        let mut options = Self::from_arg_matches(&matches)?;
+        let places = |id| matches.indices_of(id).into_iter().flatten();
+        let plain = options
+            .extract
+            .iter()
+            .map(|text| ("stdout".to_owned(), text.clone()));
+        let named = options
+            .extract_from
+            .chunks(2)
+            .map(|pair| (pair[0].clone(), pair[1].clone()));
+        let in_order: BTreeMap<_, _> = (places("extract").zip(plain))
+            .chain(places("extract_from").step_by(2).zip(named))
+            .collect();
+        options.extractors = in_order.into_values().collect();
+        Ok(options)
     }
 
     /// Fills `{shard}` into the names of the outputs, and checks what clap cannot.
@@ -201,7 +255,12 @@ impl Options {
             shard: shard.index,
             ..Vocabulary::default()
         };
-        let names = [&mut self.results, &mut self.out_dir, &mut self.joblog];
+        let names = [
+            &mut self.results,
+            &mut self.out_dir,
+            &mut self.joblog,
+            &mut self.save_table,
+        ];
         for path in names.into_iter().flatten().filter(|path| !is_stream(path)) {
             let text = path.as_os_str().as_bytes();
             ensure!(
@@ -217,9 +276,21 @@ impl Options {
             );
             *path = name.path(Values::default());
         }
+        if !self.extractors.is_empty() && self.save_table.is_none() {
+            ensure!(
+                self.prints(),
+                "what is extracted has nowhere to go; add `--save-table FILE`"
+            );
+            self.save_table = Some("-".into());
+        }
+        self.saved_table = self.save_table.as_deref().map(TablePath::new).transpose()?;
+        ensure!(
+            self.save_table.is_none() || ![&self.results, &self.joblog].contains(&&self.save_table),
+            "`--save-table` names the same file as another output; change one"
+        );
         ensure!(
             !self.resume || self.keeps_record(),
-            "there is nothing to resume from; name a source of jobs, and `--results FILE`, `--out-dir`, `--save` or `--joblog`"
+            "there is nothing to resume from; name a source of jobs, and `--results FILE`, `--save-table FILE`, `--out-dir`, `--save` or `--joblog`"
         );
         ensure!(
             self.dump_heap.is_none()
@@ -242,7 +313,7 @@ impl Options {
             .filter(|path| path.extension().is_some_and(is_table))
         {
             say!(
-                "warning: `--results` writes JSON Lines, whatever the name; call it {} instead of {}",
+                "warning: `--results` writes JSON Lines, whatever the name; call it {} instead of {}, or use `--save-table`",
                 path.with_extension("jsonl").display(),
                 path.display()
             );
@@ -270,7 +341,15 @@ impl Options {
 
     pub(crate) fn is_lone(&self) -> bool {
         let files = [&self.inputs_from, &self.lines, &self.table];
-        self.inputs.is_empty() && self.count.is_none() && files.iter().all(|file| file.is_none())
+        self.inputs.is_empty()
+            && self.count.is_none()
+            && files.iter().all(|file| file.is_none())
+            && self.given.is_none()
+            && !self.has_sweep()
+    }
+
+    pub(crate) fn has_sweep(&self) -> bool {
+        !self.grids.is_empty() || self.sample.is_some() || self.repeat.is_some()
     }
 
     pub(crate) fn reads_stdin(&self) -> bool {
@@ -297,11 +376,30 @@ impl Options {
             && self.out_dir.is_none()
             && self.saves.is_empty()
             && self.expect.is_none()
+            && self.save_table.is_none()
     }
 
     /// `--results`, if that is a file which can be read back.
     pub(crate) fn results_file(&self) -> Option<&Path> {
         self.results.as_deref().filter(|path| !is_stream(path))
+    }
+
+    pub(crate) fn table_file(&self) -> Option<&Path> {
+        self.save_table.as_deref().filter(|path| !is_stream(path))
+    }
+
+    /// The files that grow by a line for each job.
+    pub(crate) fn listing_files(&self) -> Vec<PathBuf> {
+        let files = [self.results_file(), self.table_file(), self.joblog_file()];
+        let table = self.saved_table.iter().filter(|table| table.is_file());
+        let files = files.into_iter().flatten().map(Path::to_owned);
+        files
+            .chain(
+                table
+                    .map(TablePath::text_path)
+                    .filter(|text| Some(&**text) != self.table_file()),
+            )
+            .collect()
     }
 
     pub(crate) fn joblog_file(&self) -> Option<&Path> {
@@ -310,15 +408,17 @@ impl Options {
 
     /// Whether the batch leaves files behind, and so a record for `--resume` beside them.
     pub(crate) fn keeps_record(&self) -> bool {
-        let file = self.results_file().or(self.joblog_file());
+        let file = self
+            .results_file()
+            .or(self.table_file())
+            .or(self.joblog_file());
         !self.is_lone() && (file.is_some() || self.out_dir.is_some() || !self.saves.is_empty())
     }
 
     /// What the batch writes, apart from `--save`.
     pub(crate) fn output_paths(&self) -> Vec<PathBuf> {
-        let files = self.results_file().into_iter().chain(self.joblog_file());
-        let files =
-            files.flat_map(|file| [file.to_owned(), beside(file, RECORD), beside(file, LATE)]);
+        let files = self.listing_files().into_iter();
+        let files = files.flat_map(|file| [beside(&file, RECORD), beside(&file, LATE), file]);
         let dyno = self
             .dyno
             .iter()
@@ -328,7 +428,7 @@ impl Options {
 }
 
 /// Whether a name stands for standard output, a pipe or a device.
-fn is_stream(path: &Path) -> bool {
+pub(crate) fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
         || ["/dev/stdout", "/dev/stderr", "/dev/fd"]
             .iter()
@@ -336,73 +436,4 @@ fn is_stream(path: &Path) -> bool {
         || path
             .metadata()
             .is_ok_and(|file| !file.is_file() && !file.is_dir())
-}
-
-fn cores(text: &str) -> Result<NonZero<usize>, String> {
-    text.parse()
-        .map_err(|_| "write a number of cores, from 1".to_owned())
-}
-
-fn delimiter(text: &str) -> Result<u8, String> {
-    match text.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        [byte] => Ok(*byte),
-        _ => Err("write one character, or `tab`".to_owned()),
-    }
-}
-
-fn size(text: &str) -> Result<u64, String> {
-    let sizes = parse_size::Config::new().with_binary();
-    sizes
-        .parse_size(text)
-        .map_err(|error| format!("{error}; write a size such as 65536, 512K or 1G"))
-}
-
-fn fuel(text: &str) -> Result<u64, String> {
-    text.parse().or_else(|_| {
-        let time = humantime::parse_duration(text)
-            .map_err(|_| "write a count such as 1000000, or a time such as 2s or 50ms")?;
-        Ok(
-            (time.as_nanos() * u128::from(FUEL_PER_SECOND) / 1_000_000_000)
-                .try_into()
-                .unwrap_or(u64::MAX),
-        )
-    })
-}
-
-/// A number, which may be followed by its unit.
-fn quantity(text: &str, unit: &str) -> Result<f64, String> {
-    let number = text.strip_suffix(unit).unwrap_or(text);
-    number
-        .trim_end_matches([' ', '°'])
-        .parse()
-        .map_err(|_| "write a plain number, such as 75 or 0.5".to_owned())
-}
-
-fn dyno_time(text: &str) -> Result<Duration, String> {
-    let time = humantime::parse_duration(text)
-        .ok()
-        .filter(|time| !time.is_zero());
-    time.ok_or_else(|| "write a time such as 5s or 500ms".to_owned())
-}
-
-fn scheduler(text: &str) -> Result<Scheduler, String> {
-    let mut known = Scheduler::ALL.iter().copied();
-    known
-        .find(|scheduler| scheduler.to_string() == text)
-        .ok_or_else(|| "the engines are auto, calls, interpreter, lockstep and pool".to_owned())
-}
-
-fn device(text: &str) -> Result<Device, String> {
-    let (name, ordinal) = match text.split_once(':') {
-        Some((name, ordinal)) => (name, ordinal.parse().map(Some)),
-        None => (text, Ok(None)),
-    };
-    match (name, ordinal) {
-        ("auto", Ok(None)) => Ok(Device::Auto),
-        ("cpu", Ok(None)) => Ok(Device::Cpu),
-        ("cuda", Ok(ordinal)) => Ok(Device::Cuda(ordinal)),
-        ("opencl", Ok(ordinal)) => Ok(Device::Opencl(ordinal)),
-        _ => Err("the devices are auto, cpu, cuda, cuda:N, opencl and opencl:N".to_owned()),
-    }
 }
