@@ -1,5 +1,5 @@
 # docs/testing.md describes these targets. Each first installs what this machine lacks.
-.PHONY: help setup test-setup install demo test bless lint programs recipes tutorial slurm suites fuzz-readers install-test gpu-kit bench release
+.PHONY: help setup test-setup install demo test bless lint programs recipes tutorial slurm suites fuzz-readers install-test gpu-kit bench bench-python release
 
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 TOOL = $(TARGET)/release/cargo-haliotis
@@ -10,7 +10,7 @@ help:
 	@echo 'make install       install `cargo haliotis`'
 	@echo 'make test          run the tests on every device present [ONLY=name]'
 	@echo 'make bless         record the device tests'"'"' expected results with gcc [ONLY=name]'
-	@echo 'make lint          check formatting, clippy and shellcheck'
+	@echo 'make lint          check formatting, clippy, shellcheck, ruff and mypy'
 	@echo 'make programs      verify real programs against their native builds [ONLY=pattern]'
 	@echo 'make recipes       follow docs/recipes.md at full size [ONLY=recipe]'
 	@echo 'make tutorial      follow docs/tutorial.md'
@@ -18,6 +18,7 @@ help:
 	@echo 'make suites        run Csmith and the torture tests of gcc'
 	@echo 'make fuzz-readers  fuzz the readers of bundles, resume records and job output [ONLY=target]'
 	@echo 'make bench         measure whole runs beside native loops [DEVICE=cpu ONLY=workload]'
+	@echo 'make bench-python  measure calls from Python beside a multiprocessing pool'
 	@echo 'make install-test  install from git and from packaged crates, and use the result'
 	@echo 'make gpu-kit       pack the device tests for a GPU host [ARCH=sm_90 ONLY=pattern PARTS= LATE=1]'
 
@@ -38,6 +39,7 @@ demo: release
 
 test: test-setup
 	cargo test --locked --workspace --no-fail-fast -- $(ONLY)
+	scripts/python.sh test $(ONLY)
 
 bless: test-setup
 	BLESS=1 cargo test --locked --workspace --test devices -- $(ONLY)
@@ -54,7 +56,7 @@ recipes: release
 	tests/recipes/run $(TOOL) full $(ONLY)
 
 tutorial: release
-	@scripts/setup.sh jq gnuplot-nox python3-pip
+	@scripts/setup.sh gnuplot-nox python3-pip
 	tests/tutorial/run $(TOOL)
 
 slurm: release
@@ -71,6 +73,9 @@ fuzz-readers: setup
 bench: release
 	bench/build $(TOOL) $(TARGET)/bench --target $(DEVICE)
 	$(TARGET)/bench/run $(TOOL) $(DEVICE) $(ONLY)
+
+bench-python: release
+	scripts/python.sh bench
 
 install-test: setup
 	scripts/install-test.sh

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the formatting of Rust and C, and runs clippy and shellcheck.
+# Checks the formatting of Rust, C and Python, and runs their linters and shellcheck.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -14,6 +14,7 @@ rustfmt --edition 2024 --check examples/from-rust/{build,src/main}.rs guest/src/
 files '*.c' '*.h' '*.cu' '*.cuh' '*.cl' ':!tests/cases' | xargs -0 clang-format-19 --dry-run --Werror
 git grep -z -l --untracked -E '^#!/(usr/bin/env |bin/)(ba)?sh' -- ':!*.md' ':!*.rs' |
     xargs -0 shellcheck --external-sources
+scripts/python.sh lint
 cargo clippy --locked --workspace --all-targets -- -D warnings
 
 # The guest crate's own target may be in the toolchain that scripts/setup.sh has installed.

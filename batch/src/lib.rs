@@ -15,6 +15,8 @@ mod extract;
 mod failures;
 mod halt;
 mod heap_dump;
+#[doc(hidden)]
+pub mod hosted;
 mod job_output;
 mod jobs;
 mod lone;

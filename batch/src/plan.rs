@@ -43,18 +43,22 @@ impl Plan {
 
     /// Reads a runner's arguments, without `argv[0]`. A failure has been reported, and so has help.
     pub fn parse(arguments: Vec<OsString>) -> Result<Self, u8> {
-        let mut options = Options::read(arguments).map_err(|error| {
+        let options = Options::read(arguments).map_err(|error| {
             let _ = error.print();
             if error.use_stderr() { WRONG_USAGE } else { 0 }
         })?;
-        let settings = options
-            .settle()
-            .and_then(|()| settings(&options))
-            .map_err(|error| {
-                say!("error: {error:#}");
-                WRONG_USAGE
-            })?;
-        Ok(Self { settings, options })
+        Self::of(options).map_err(|error| {
+            say!("error: {error:#}");
+            WRONG_USAGE
+        })
+    }
+
+    pub(crate) fn of(mut options: Options) -> Result<Self> {
+        options.settle()?;
+        Ok(Self {
+            settings: settings(&options)?,
+            options,
+        })
     }
 
     /// Whether there is no source of jobs. There is then one job, which reads standard input.

@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use haliotis_runner::JobResult;
 
 /// How many values `{#seed}` has. They all fit a C `int`, and none is 0.
-pub(crate) const SEEDS: u64 = (1 << 31) - 1;
+pub const SEEDS: u64 = (1 << 31) - 1;
 
 /// The value of `{#seed}`: a permutation of 1 to [`SEEDS`], chosen by `--seed`.
 ///
 /// It is a Feistel network on 32 bits, applied again while the value is out of range. Users'
 /// results depend on it, so it must never change.
-pub(crate) fn seed_of(batch_seed: u64, job: u64) -> u64 {
+pub fn seed_of(batch_seed: u64, job: u64) -> u64 {
     let key = mix(batch_seed);
     let mut value = job.wrapping_sub(1) % SEEDS;
     loop {

@@ -6,6 +6,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
+use object::Endianness;
+use object::elf::FileHeader64;
+use object::read::elf::{FileHeader as _, ProgramHeader as _};
 
 pub enum Role {
     Tool,
@@ -28,6 +31,18 @@ pub fn role() -> Role {
         _ if marker().ends_with(&[0]) => Role::Tool,
         _ => Role::Stripped,
     }
+}
+
+/// The bundle in the file of a runner. It is a note there, which starts with the section's name and its length.
+pub fn bundle_in(runner: &[u8]) -> Option<&[u8]> {
+    let header = FileHeader64::<Endianness>::parse(runner).ok()?;
+    let endian = header.endian().ok()?;
+    let start = [&(SECTION.len() as u16).to_le_bytes(), SECTION.as_bytes()].concat();
+    let segments = header.program_headers(endian, runner).ok()?.iter();
+    let notes = segments.filter_map(|segment| segment.notes(endian, runner).ok()?);
+    notes
+        .flatten()
+        .find_map(|note| note.ok()?.desc().strip_prefix(&start[..]))
 }
 
 pub fn write_runner(bundle: &[u8], path: &Path) -> Result<()> {

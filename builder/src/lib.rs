@@ -30,3 +30,6 @@ pub mod verify;
 
 /// The running binary, even if its file has been replaced since it started.
 const THIS_EXECUTABLE: &str = "/proc/self/exe";
+
+/// The shared library that holds this code, if the running binary does not. Cached steps depend on it.
+pub static HOST_LIBRARY: std::sync::OnceLock<std::path::PathBuf> = std::sync::OnceLock::new();

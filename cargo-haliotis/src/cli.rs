@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use haliotis_builder::project::{self, Settings};
 use haliotis_builder::verify::Leniency;
@@ -37,6 +37,17 @@ pub enum Command {
         run: RunOptions,
         #[command(flatten)]
         leniency: Leniency,
+    },
+    /// Store a library's C sources once, so that builds find them with -lNAME
+    Library {
+        /// What follows -l, such as gsl
+        #[arg(value_name = "NAME")]
+        library: String,
+        /// A header that programs can include, or a folder of them. `DIR/.` leaves out the folder's name
+        #[arg(long, value_name = "PATH")]
+        headers: Vec<PathBuf>,
+        #[command(flatten)]
+        build: BuildOptions,
     },
     /// Run a bare bundle
     Exec {
@@ -140,6 +151,7 @@ pub fn parse(mut arguments: Vec<OsString>) -> Command {
     let mut command = parsed.command;
     if let Command::Build(build)
     | Command::Check { build, .. }
+    | Command::Library { build, .. }
     | Command::Run(RunOptions { build, .. })
     | Command::Verify {
         run: RunOptions { build, .. },
@@ -147,21 +159,7 @@ pub fn parse(mut arguments: Vec<OsString>) -> Command {
     } = &mut command
         && let Some((_, matches)) = matches.subcommand()
     {
-        drop_overridden_undefines(&mut build.settings, matches);
+        build.settings.drop_overridden_undefines(matches);
     }
     command
-}
-
-/// Settings apply every `-U` after every `-D`. As for gcc the last mention of a name wins, so a
-/// `-U` that a `-D` follows is dropped.
-fn drop_overridden_undefines(settings: &mut Settings, matches: &ArgMatches) {
-    let places = |id| matches.indices_of(id).into_iter().flatten();
-    let defines: Vec<_> = settings.define.iter().zip(places("define")).collect();
-    let mut undefine_places = places("undefine");
-    settings.undefine.retain(|name| {
-        let place = undefine_places.next();
-        !defines.iter().any(|(definition, later)| {
-            Some(*later) > place && project::macro_name(definition) == name
-        })
-    });
 }

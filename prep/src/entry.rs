@@ -29,7 +29,7 @@ impl Start {
 
         let is_named = |id: &SymbolId| match program.main {
             Some(chosen) => id.unit == chosen,
-            None => program.units[id.unit].is_named,
+            None => program.units[id.unit].is_named(),
         };
         let has_named = mains.iter().chain(&harnesses).any(is_named);
         let is_eligible = |id: &SymbolId| is_named(id) || !has_named && program.main.is_none();
@@ -111,7 +111,7 @@ impl Start {
         let mut harnesses = definitions(units, program, HARNESS);
         harnesses.retain(|id| match program.main {
             Some(chosen) => id.unit == chosen,
-            None => !self.is_named || program.units[id.unit].is_named,
+            None => !self.is_named || program.units[id.unit].is_named(),
         });
         if is_called || harnesses.is_empty() {
             return;

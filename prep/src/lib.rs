@@ -10,6 +10,7 @@
 
 mod clang;
 mod entry;
+mod exports;
 mod facts;
 mod findings;
 mod graph;
@@ -20,6 +21,7 @@ mod members;
 mod obstacles;
 mod outline;
 mod patch;
+mod prototype;
 mod render;
 mod repair;
 mod report;
@@ -36,7 +38,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use outline::may_define;
+pub use exports::Exports;
+pub use outline::{may_define, may_use};
+pub use prototype::{Parameter, Prototype};
 pub use render::Detail;
 pub use report::{
     Cycle, EntryPoint, ExitPath, LibcCall, Obstacle, ObstacleKind, REPORT_VERSION, Related, Repair,
@@ -88,7 +92,7 @@ pub fn prepare(program: &Program) -> Result<Prepared, Error> {
         let graph = graph::CallGraph::new(&linked);
         survey::survey(&linked, &graph, &mut findings);
         if let Some(main) = main {
-            obstacles::obstacles(&linked, &mut findings);
+            obstacles::obstacles(&linked, main, &mut findings);
             static_data::check(&linked, main, &mut findings);
             let libc_types = match repair::needs_libc_types(&linked) {
                 true => {
@@ -129,6 +133,31 @@ pub fn prepare_libc_unit(unit: &Unit, libclang: &Path) -> Result<Vec<u8>, Error>
     Ok(patch.apply(&scanned.text, &scanned.lines))
 }
 
+/// What each unit of a library defines and needs.
+pub fn exports(
+    units: &[Unit],
+    libclang: &Path,
+    clang_flags: &[String],
+    on_scanned: &(dyn Fn() + Sync),
+) -> Result<Vec<Exports>, Error> {
+    exports::list(
+        &load(libclang)?,
+        &Vec::from_iter(units),
+        clang_flags,
+        on_scanned,
+    )
+}
+
+/// The types of a function, or why another language cannot call it, if the unit defines it.
+pub fn prototype(
+    unit: &Unit,
+    name: &str,
+    libclang: &Path,
+    clang_flags: &[String],
+) -> Result<Option<Result<Prototype, String>>, Error> {
+    prototype::find(&load(libclang)?, unit, name, clang_flags)
+}
+
 fn load(libclang: &Path) -> Result<clang::Library, Error> {
     clang::Library::load(libclang).map_err(|error| Error::Libclang {
         path: libclang.into(),
@@ -165,8 +194,24 @@ pub struct Unit {
     pub text: Vec<u8>,
     /// Flags for this unit alone, such as `-std=`. They follow [`Program::clang_flags`].
     pub flags: Vec<String>,
-    /// Whether the user specified this very file. Its definitions then win over those of other units.
-    pub is_named: bool,
+    pub origin: Origin,
+}
+
+/// How a unit came to be among a program's. The definitions of an earlier kind win.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The user specified this very file.
+    Named,
+    /// It is in a folder or a compilation database.
+    Found,
+    /// It is in a library, and is only linked if the program needs it.
+    Library,
+}
+
+impl Unit {
+    fn is_named(&self) -> bool {
+        self.origin == Origin::Named
+    }
 }
 
 /// What the guest's libc offers.

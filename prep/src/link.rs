@@ -122,6 +122,10 @@ impl<'a> Linked<'a> {
         self.members.priorities[id.unit]
     }
 
+    pub fn is_in_library(&self, unit: usize) -> bool {
+        self.members.priorities[unit] == Priority::Library
+    }
+
     pub fn target(&self, unit: usize, symbol: usize) -> Target<'a> {
         self.targets[unit][symbol]
     }

@@ -6,13 +6,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
-use crate::Program;
 use crate::entry::Start;
 use crate::facts::{Scanned, Strength, Symbol};
 use crate::findings::{Finding, Findings};
 use crate::link::{Place, SymbolId};
 use crate::obstacles::is_broken;
 use crate::report::ObstacleKind;
+use crate::{Origin, Program};
 
 pub struct Members {
     /// The indices of the units that are linked, in order.
@@ -28,6 +28,7 @@ pub enum Priority {
     OtherProgram,
     /// It does not compile.
     Broken,
+    Library,
     Found,
     Named,
 }
@@ -39,7 +40,7 @@ impl Members {
     pub fn choose(units: &[Scanned], start: &Start, program: &Program) -> Self {
         let listed = 0..program.units.len();
         let priority = |unit: usize| {
-            let is_named = program.units.get(unit).is_none_or(|unit| unit.is_named);
+            let is_named = program.units.get(unit).is_none_or(|unit| unit.is_named());
             if program.main == Some(unit) {
                 Priority::Named
             } else if start.others.contains(&unit) {
@@ -48,6 +49,8 @@ impl Members {
                 Priority::Named
             } else if is_broken(&units[unit]) {
                 Priority::Broken
+            } else if program.units[unit].origin == Origin::Library {
+                Priority::Library
             } else {
                 Priority::Found
             }
@@ -205,7 +208,7 @@ fn with_what_they_need(
                 let serves_weak = match priorities[unit] {
                     Priority::Named => true,
                     Priority::Found => program.main.is_none(),
-                    Priority::Broken | Priority::OtherProgram => false,
+                    Priority::Library | Priority::Broken | Priority::OtherProgram => false,
                 };
                 (defined[name] < Some(offered) && (!is_weak || serves_weak)).then_some(unit)
             }),

@@ -7,8 +7,9 @@ use std::path::Path;
 use crate::clang::Diagnostic;
 use crate::facts::{Remark, Scanned};
 use crate::findings::{Finding, Findings};
-use crate::link::{Linked, Place, Target};
+use crate::link::{Linked, Place, SymbolId, Target};
 use crate::report::{Obstacle, ObstacleKind};
+use crate::static_data::reachable;
 use crate::tokens::{Span, token_at};
 
 /// Errors beyond the first few are mostly their echoes.
@@ -89,15 +90,26 @@ pub fn compile_errors(unit: usize, scanned: &Scanned, findings: &mut Findings) {
     }
 }
 
-pub fn obstacles(linked: &Linked, findings: &mut Findings) {
+pub fn obstacles(linked: &Linked, main: SymbolId, findings: &mut Findings) {
     let mut undefined: BTreeMap<&str, Vec<Place>> = BTreeMap::new();
+    let reached = reachable(linked, main);
     for (unit, scanned) in linked.linked_units() {
         let is_compiled = compiled_code(scanned);
+        // A library's file holds much that the program does not use.
+        let matters = |offset| {
+            let function = scanned.function_at(offset).map(|it| SymbolId {
+                unit,
+                index: it.symbol,
+            });
+            !linked.is_in_library(unit) || function.is_some_and(|id| reached.contains(&id))
+        };
         refuse_assembly(unit, scanned, findings);
         let remarks = scanned.facts.remarks.iter();
         let long_doubles: Vec<Place> = remarks
             .filter(|(span, remark)| {
-                matches!(remark, Remark::LongDouble) && is_compiled(span.start)
+                matches!(remark, Remark::LongDouble)
+                    && is_compiled(span.start)
+                    && matters(span.start)
             })
             .map(|&(span, _)| Place { unit, span })
             .collect();

@@ -10,6 +10,14 @@ pub fn may_define(text: &[u8], name: &str) -> bool {
     outline(text).contains_key(name.as_bytes())
 }
 
+/// Every name that the C text may refer to, but not those that it only declares.
+pub fn may_use(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let inside = words(text).filter(|&(_, is_outside)| !is_outside);
+    inside
+        .map(|(word, _)| word)
+        .chain(outline(text).into_keys())
+}
+
 /// The words and strings outside all braces, less the names that are only declared. They include
 /// the name of each definition, and its attributes.
 pub type Outline<'a> = HashMap<&'a [u8], Occurrence>;
@@ -22,16 +30,7 @@ pub enum Occurrence {
 }
 
 pub fn outline(text: &[u8]) -> Outline<'_> {
-    let mut braces = 0_usize;
-    let words = tokens(text, 0).map(|token| token.of(text)).filter(|&word| {
-        let was_outside = braces == 0;
-        match word {
-            b"{" => braces += 1,
-            b"}" => braces = braces.saturating_sub(1),
-            _ => {}
-        }
-        was_outside
-    });
+    let words = words(text).filter_map(|(word, is_outside)| is_outside.then_some(word));
     let words: Vec<&[u8]> = words.collect();
 
     let mut names = Outline::new();
@@ -64,6 +63,20 @@ pub fn outline(text: &[u8]) -> Outline<'_> {
         }
     }
     names
+}
+
+/// Each token, and whether it starts outside all braces.
+fn words(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
+    let mut braces = 0_usize;
+    tokens(text, 0).map(move |token| {
+        let (word, was_outside) = (token.of(text), braces == 0);
+        match word {
+            b"{" => braces += 1,
+            b"}" => braces = braces.saturating_sub(1),
+            _ => {}
+        }
+        (word, was_outside)
+    })
 }
 
 /// The first word that is not in a leading `(...)` or `[...]`.

@@ -20,7 +20,7 @@ pub fn select<'a>(
     let mut units: Vec<Scanned> = inputs.iter().map(|_| Scanned::empty()).collect();
     let mut outlines: Vec<Option<Outline>> = vec![None; inputs.len()];
     let is_first = |&unit: &usize| {
-        inputs[unit].is_named || program.main == Some(unit) || unit >= program.units.len()
+        inputs[unit].is_named() || program.main == Some(unit) || unit >= program.units.len()
     };
     let (mut next, mut waiting): (Vec<usize>, Vec<usize>) = (0..inputs.len()).partition(is_first);
     loop {

@@ -73,7 +73,7 @@ fn total(variables: &[Variable]) -> u64 {
 }
 
 /// The definitions that `main`, a constructor or a variable's initialiser can lead to.
-fn reachable(linked: &Linked, main: SymbolId) -> HashSet<SymbolId> {
+pub fn reachable(linked: &Linked, main: SymbolId) -> HashSet<SymbolId> {
     let definition = |unit, found: &Use| match linked.target(unit, found.symbol) {
         Target::Program(id) => Some(id),
         _ => None,

@@ -151,6 +151,18 @@ impl Built {
     }
 }
 
+/// What a build starts with. This shows the project's warnings, and removes old entries of the cache.
+pub fn context_for(project: &Project, quiet: bool, verbose: bool) -> Result<Context> {
+    let context = Context::new(quiet, verbose)?;
+    for warning in &project.warnings {
+        context
+            .progress
+            .print(format!("warning: {warning}\n").as_bytes());
+    }
+    context.cache.sweep();
+    Ok(context)
+}
+
 /// Finds all that stands in the way of a build, without compiling for any device.
 pub fn check(project: &Project, context: &Context) -> Result<Guest> {
     let mut guest = Guest::build(project, context)?;

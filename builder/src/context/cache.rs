@@ -70,7 +70,11 @@ impl Key {
 
     /// Adds the running tool, for steps that it carries out itself.
     pub fn with_this_tool(self) -> Result<Self> {
-        self.with_program(Path::new(crate::THIS_EXECUTABLE))
+        self.with_program(
+            crate::HOST_LIBRARY
+                .get()
+                .map_or(Path::new(crate::THIS_EXECUTABLE), PathBuf::as_path),
+        )
     }
 }
 

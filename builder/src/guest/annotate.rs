@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use haliotis_prep::{self as prep, Prepared, UnitId};
+use haliotis_prep::{self as prep, Origin, Prepared, UnitId};
 
 use super::libc::{self, Libc};
-use super::preprocess::{common_flags, preprocess_support};
+use super::preprocess::{common_flags_as_text, preprocess_support};
 use super::tracked::Tracker;
 use super::{Role, Source};
 use crate::context::{Context, Key};
@@ -79,29 +79,16 @@ fn prepare(
     tracker: &Tracker,
     context: &Context,
 ) -> Result<Prepared> {
-    let units = sources.iter().map(
-        |Source {
-             unit,
-             product,
-             role,
-         }| prep::Unit {
-            path: unit.source.clone(),
-            text: product.bytes.clone(),
-            flags: unit.language_flags.clone(),
-            is_named: *role != Role::Found,
-        },
-    );
+    let units = sources
+        .iter()
+        .map(|source| for_prep(source.unit, &source.product.bytes, source.role));
     let driver = prep::Unit {
         path: libc::HARNESS_DRIVER.into(),
         text: preprocess_support(libc::HARNESS_DRIVER, libc, tracker)?,
         flags: Vec::new(),
-        is_named: false,
+        origin: Origin::Found,
     };
-    let flags = common_flags(libc);
-    let flags: Vec<String> = flags
-        .iter()
-        .map(|flag| flag.to_string_lossy().into_owned())
-        .collect();
+    let flags = common_flags_as_text(libc);
     // A line marker's name starts from the folder in which its unit was preprocessed.
     let read_source = |name: &Path| {
         let plain = name.strip_prefix(".").unwrap_or(name);
@@ -127,6 +114,19 @@ fn prepare(
             bar.inc(1);
         },
     })?)
+}
+
+pub fn for_prep(unit: &Unit, text: &[u8], role: Role) -> prep::Unit {
+    prep::Unit {
+        path: unit.source.clone(),
+        text: text.to_vec(),
+        flags: unit.language_flags.clone(),
+        origin: match role {
+            Role::Main | Role::Named => Origin::Named,
+            Role::Found => Origin::Found,
+            Role::Library => Origin::Library,
+        },
+    }
 }
 
 fn file_name(unit: UnitId) -> String {

@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use ar_archive_writer::{ArchiveKind, DEFAULT_OBJECT_READER, NewArchiveMember};
 use haliotis_libc::{Compilation, DifferenceKind, Provider, Sysroot};
-use haliotis_prep::{Difference, LIBC_DECLARATIONS_SOURCE, Service, Unit, prepare_libc_unit};
+use haliotis_prep::{
+    Difference, LIBC_DECLARATIONS_SOURCE, Origin, Service, Unit, prepare_libc_unit,
+};
 
 use super::tracked::{Rejection, Tracker};
 use crate::context::{Context, Key};
@@ -23,12 +25,15 @@ pub struct Libc {
 
 /// The `main` of a libFuzzer harness.
 pub const HARNESS_DRIVER: &str = "harness-driver.c";
+/// The `main` of a program that calls one function.
+pub const FUNCTION_DRIVER: &str = "function-driver.c";
 /// Includes the library's headers, so that prep learns its functions' types.
 pub const DECLARATIONS: &str = "libc-declarations.c";
 
 const SUPPORT_FILES: &[(&str, &str)] = &[
     ("haliotis.h", embedded!("include/haliotis.h")),
     (HARNESS_DRIVER, embedded!("templates/harness-driver.c")),
+    (FUNCTION_DRIVER, embedded!("templates/function-driver.c")),
     (DECLARATIONS, LIBC_DECLARATIONS_SOURCE),
 ];
 const ARCHIVE: &str = "libc.a";
@@ -136,7 +141,7 @@ fn object(
             .iter()
             .map(|flag| flag.to_string_lossy().into_owned())
             .collect(),
-        is_named: false,
+        origin: Origin::Library,
     };
     let text = prepare_libc_unit(&unit, &toolchain.libclang)?;
 

@@ -2,13 +2,16 @@
 //!
 //! The steps are [`libc`], [`preprocess`], [`annotate`], [`compile`] and [`link`]. Each is cached
 //! by what goes into it. A fault in the program is never an `Err`: it is an error in the report.
+//! The needed parts of a [`library`] are sources like the others, and so is the driver of a [`function`].
 //! A [`rust`] package takes none of these steps, and has no report.
 
 mod annotate;
 mod compile;
 mod diagnostics;
+mod function;
 mod left_out;
 mod libc;
+pub mod library;
 mod link;
 mod preprocess;
 pub mod rust;
@@ -23,6 +26,7 @@ use haliotis_prep::{Detail, Obstacle, ObstacleKind, Report, Severity};
 
 pub use annotate::Annotated;
 use diagnostics::Diagnostic;
+pub use function::Interface;
 use left_out::LeftOut;
 pub use libc::HARNESS_DRIVER;
 use libc::Libc;
@@ -40,11 +44,20 @@ pub struct Guest {
     pub module: Option<Vec<u8>>,
     /// The folder of `haliotis.h` and the harness's driver.
     pub support: PathBuf,
+    /// Present if the program calls one function.
+    pub interface: Option<Interface>,
     /// Clang's own words for some of the report's errors.
     diagnostics: Vec<Diagnostic>,
 }
 
 type Preprocessed = Result<Product, Rejection>;
+
+/// A unit that may be part of the program.
+struct Candidate {
+    unit: Unit,
+    preprocessed: Preprocessed,
+    role: Role,
+}
 
 /// A unit that has been preprocessed.
 struct Source<'a> {
@@ -61,6 +74,7 @@ enum Role {
     Named,
     /// It is in a folder or a compilation database.
     Found,
+    Library,
 }
 
 impl Guest {
@@ -73,29 +87,57 @@ impl Guest {
         }
         let libc = Libc::build(context)?;
         let tracker = Tracker::new(context)?;
-        let preprocessed = context.parallel("preprocessing", &project.units, |unit| {
-            preprocess::preprocess(unit, &libc, &tracker)
-        })?;
-        let roles = roles(project);
+        let preprocess = |units: Vec<Unit>, roles: Vec<Role>| {
+            let all = context.parallel("preprocessing", &units, |unit| {
+                preprocess::preprocess(unit, &libc, &tracker)
+            })?;
+            let candidate = |((unit, preprocessed), role)| Candidate {
+                unit,
+                preprocessed,
+                role,
+            };
+            anyhow::Ok(units.into_iter().zip(all).zip(roles).map(candidate))
+        };
+        let mut candidates: Vec<_> = preprocess(project.units.clone(), roles(project))?.collect();
+        let read = candidates.iter().map(|it| {
+            (
+                &it.unit,
+                it.preprocessed.as_ref().map_or(&[][..], |it| &it.read),
+            )
+        });
+        let mut fragments = included_by_others(read);
+        fragments.retain(|&index| candidates[index].role == Role::Found);
+
+        let members = library::needed_members(&project.libraries, &candidates);
+        let mut added: Vec<_> =
+            preprocess(members.clone(), vec![Role::Library; members.len()])?.collect();
+        let mut interface = None;
+        if let Some(names) = &project.function {
+            let own = candidates
+                .iter_mut()
+                .enumerate()
+                .filter(|(index, _)| !fragments.contains(index));
+            let mut own: Vec<_> = own.map(|(_, candidate)| candidate).collect();
+            let (types, driver) = function::add_calls(names, &mut own, &libc, context)?;
+            added.extend(preprocess(vec![driver], vec![Role::Main])?);
+            interface = Some(types);
+        }
+        candidates.append(&mut added);
+
         let attempt = |fragments: &HashSet<usize>| {
-            let units: Vec<_> = (0..project.units.len())
-                .filter(|index| !fragments.contains(index))
-                .map(|index| (&project.units[index], &preprocessed[index], roles[index]))
-                .collect();
+            let indices = (0..candidates.len()).filter(|index| !fragments.contains(index));
+            let units: Vec<_> = indices.map(|index| &candidates[index]).collect();
             Self::from_units(&units, &libc, &tracker, context)
         };
-
         // A file that another includes is no unit of its own, unless the program lacks something
         // that the file mentions: some libraries include a source for its helpers alone.
-        let mut fragments = included_by_others(project, &roles, &preprocessed);
-        let guest = attempt(&fragments)?;
+        let mut guest = attempt(&fragments)?;
         let count = fragments.len();
-        fragments.retain(|&index| !guest.lacks_something_in(&preprocessed[index]));
-        if fragments.len() == count {
-            Ok(guest)
-        } else {
-            attempt(&fragments)
+        fragments.retain(|&index| !guest.lacks_something_in(&candidates[index].preprocessed));
+        if fragments.len() < count {
+            guest = attempt(&fragments)?;
         }
+        Ok(Self { interface, ..guest })
     }
 
     /// Puts what the back end would refuse into the report, without compiling for any device.
@@ -150,7 +192,7 @@ impl Guest {
     }
 
     fn from_units(
-        units: &[(&Unit, &Preprocessed, Role)],
+        units: &[&Candidate],
         libc: &Libc,
         tracker: &Tracker,
         context: &Context,
@@ -160,11 +202,16 @@ impl Guest {
             ..Self::default()
         };
         // Whether the program needs any other file is known only once it has been analysed.
-        let has_main = units.iter().any(|(.., role)| *role == Role::Main);
+        let has_main = units.iter().any(|it| it.role == Role::Main);
         let required = if has_main { Role::Main } else { Role::Named };
-        let is_hopeless = units.iter().all(|(_, product, _)| product.is_err());
+        let is_hopeless = units.iter().all(|it| it.preprocessed.is_err());
         let (mut sources, mut left_out) = (Vec::new(), Vec::new());
-        for &(unit, preprocessed, role) in units {
+        for &&Candidate {
+            ref unit,
+            ref preprocessed,
+            role,
+        } in units
+        {
             match preprocessed {
                 Ok(product) => sources.push(Source {
                     unit,
@@ -285,28 +332,22 @@ fn roles(project: &Project) -> Vec<Role> {
     project.units.iter().enumerate().map(role).collect()
 }
 
-/// The units that were found in a folder, and that some other unit includes.
-fn included_by_others(
-    project: &Project,
-    roles: &[Role],
-    preprocessed: &[Preprocessed],
+/// Of some units, each with the files that it read, those that were found in a folder and that another includes.
+fn included_by_others<'a>(
+    units: impl Iterator<Item = (&'a Unit, &'a [PathBuf])> + Clone,
 ) -> HashSet<usize> {
     let mut included = HashSet::new();
-    for (unit, product) in project.units.iter().zip(preprocessed) {
-        let read = product.iter().flat_map(|product| &product.read);
-        let sources =
-            read.filter(|path| path.extension().is_some_and(|extension| extension == "c"));
+    for (unit, read) in units.clone() {
+        let sources = read
+            .iter()
+            .filter(|path| path.extension().is_some_and(|extension| extension == "c"));
         let sources = sources.filter_map(|path| fs::canonicalize(unit.directory.join(path)).ok());
         included.extend(sources.filter(|path| *path != unit.real_path()));
     }
-    let is_fragment = |&index: &usize| {
-        let unit = &project.units[index];
-        unit.found && roles[index] == Role::Found && included.contains(&unit.real_path())
-    };
-    let fragments: HashSet<usize> = (0..project.units.len()).filter(is_fragment).collect();
-    if fragments.len() == project.units.len() {
-        HashSet::new()
-    } else {
-        fragments
+    let is_fragment = |(unit, _): (&Unit, _)| unit.found && included.contains(&unit.real_path());
+    if units.clone().all(is_fragment) {
+        return HashSet::new();
     }
+    let indices = units.enumerate().filter(|&(_, unit)| is_fragment(unit));
+    indices.map(|(index, _)| index).collect()
 }

@@ -16,6 +16,13 @@ pub fn common_flags(libc: &Libc) -> Vec<OsString> {
     flags
 }
 
+pub fn common_flags_as_text(libc: &Libc) -> Vec<String> {
+    let flags = common_flags(libc).into_iter();
+    flags
+        .map(|flag| flag.to_string_lossy().into_owned())
+        .collect()
+}
+
 /// Clang's arguments for a unit's own source. `action` is such as `-E`.
 pub fn source_arguments(unit: &Unit, libc: &Libc, action: &str) -> Vec<OsString> {
     // The unit's own folders come first, so that its `-isystem` ones go before the library's.

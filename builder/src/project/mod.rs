@@ -4,6 +4,7 @@ mod command_line;
 mod compile_commands;
 mod flags;
 mod languages;
+pub mod library;
 mod rust;
 mod settings;
 mod sources;
@@ -20,6 +21,7 @@ use anyhow::{Context as _, Result, anyhow, bail, ensure};
 pub use command_line::respelled;
 pub use flags::macro_name;
 use flags::{Flags, IgnoredFlags};
+use library::Library;
 pub use rust::RustPackage;
 use settings::Package;
 pub use settings::{Emit, GpuEngine, Settings, Target};
@@ -34,6 +36,9 @@ pub struct Project {
     pub units: Vec<Unit>,
     /// The unit that `--main` specifies.
     pub main: Option<usize>,
+    /// Those of `-l` that are stored.
+    pub libraries: Vec<Library>,
+    pub function: Option<Function>,
     /// Where the runner goes.
     pub output: PathBuf,
     pub settings: Settings,
@@ -57,10 +62,11 @@ pub struct Unit {
     pub found: bool,
 }
 
-/// The libraries that glibc splits off, and that the guest's libc holds.
-const PARTS_OF_LIBC: &[&str] = &[
-    "c", "m", "pthread", "dl", "rt", "util", "crypt", "resolv", "gcc",
-];
+/// A function that takes the place of `main`, and one that runs before it.
+pub struct Function {
+    pub name: String,
+    pub setup: Option<String>,
+}
 
 impl Project {
     pub fn resolve(given: Settings) -> Result<Self> {
@@ -76,12 +82,18 @@ impl Project {
             "--bin and --features are for Rust guests, and this program is C; leave them out"
         );
         let mut warnings = Vec::new();
-        for library in &settings.libraries {
-            if !PARTS_OF_LIBC.contains(&library.as_str()) {
-                warnings.push(format!(
-                    "-l{library} is ignored, since a host's libraries cannot run on a GPU; \
-                     add that library's C sources to the build"
-                ));
+        let mut libraries = Vec::new();
+        for name in settings
+            .libraries
+            .iter()
+            .filter(|name| !library::PARTS_OF_LIBC.contains(&name.as_str()))
+        {
+            match Library::find(name)? {
+                Some(library) => libraries.push(library),
+                None => warnings.push(format!(
+                    "-l{name} is ignored, since a host's libraries cannot run on a GPU; add that library's \
+                     C sources to the build, or store them once with `cargo haliotis library {name}`"
+                )),
             }
         }
         languages::refuse_named(settings.sources.iter().chain(&settings.main))?;
@@ -118,6 +130,11 @@ impl Project {
                 "with -fopenmp a job still has one thread: OpenMP's pragmas are ignored".into(),
             );
         }
+        for unit in &mut units {
+            let headers = libraries.iter().map(|it| it.folder.join(library::HEADERS));
+            (unit.preprocessor_flags)
+                .extend(headers.flat_map(|folder| ["-I".into(), folder.into()]));
+        }
         let main = settings.main.as_deref();
         let main = main.map(|path| main_unit(path, &units)).transpose()?;
         if let Some(main) = main {
@@ -150,6 +167,8 @@ impl Project {
             rust,
             units,
             main,
+            libraries,
+            function: None,
             output,
             settings,
             warnings,

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow};
-use clap::{Args, ValueEnum};
+use clap::{ArgMatches, Args, FromArgMatches, ValueEnum};
 use haliotis_bundle::Engine;
 use serde::Deserialize;
 
@@ -50,7 +50,7 @@ pub struct Settings {
     #[arg(short = 'O', value_name = "LEVEL", overrides_with = "opt_level")]
     #[serde(deserialize_with = "number_or_text")]
     pub opt_level: Option<String>,
-    /// A library that is part of the C library, such as m
+    /// Link a library that `library` has stored. Those of the C library, such as m, are built in
     #[arg(short = 'l', value_name = "LIBRARY")]
     pub libraries: Vec<String>,
     /// An option that changes what C means, such as -fwrapv. gcc's other flags are accepted too
@@ -159,6 +159,27 @@ pub struct Package {
 }
 
 impl Settings {
+    /// Reads a command line that has no other options.
+    pub fn from_matches(matches: &ArgMatches) -> Result<Self> {
+        let mut settings = Self::from_arg_matches(matches)?;
+        settings.drop_overridden_undefines(matches);
+        Ok(settings)
+    }
+
+    /// Every `-U` is applied after every `-D`. As for gcc the last mention of a name wins, so a
+    /// `-U` that a `-D` follows is dropped.
+    pub fn drop_overridden_undefines(&mut self, matches: &ArgMatches) {
+        let places = |id| matches.indices_of(id).into_iter().flatten();
+        let defines: Vec<_> = self.define.iter().zip(places("define")).collect();
+        let mut undefine_places = places("undefine");
+        self.undefine.retain(|name| {
+            let place = undefine_places.next();
+            !defines.iter().any(|(definition, later)| {
+                Some(*later) > place && super::macro_name(definition) == name
+            })
+        });
+    }
+
     /// These settings, with those of the command line added to them or put in their place.
     pub fn overridden_by(self, later: Self) -> Self {
         fn replaced<T>(earlier: Vec<T>, later: Vec<T>) -> Vec<T> {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use haliotis_builder::build::Built;
+use haliotis_builder::build::{Built, context_for};
 use haliotis_builder::context::Context;
 use haliotis_builder::project::Project;
 
@@ -32,12 +32,6 @@ pub fn built(options: BuildOptions) -> Result<Built> {
 
 pub fn open(options: BuildOptions) -> Result<(Project, Context)> {
     let project = Project::resolve(options.settings)?;
-    let context = Context::new(options.quiet, options.verbose)?;
-    for warning in &project.warnings {
-        context
-            .progress
-            .print(format!("warning: {warning}\n").as_bytes());
-    }
-    context.cache.sweep();
+    let context = context_for(&project, options.quiet, options.verbose)?;
     Ok((project, context))
 }

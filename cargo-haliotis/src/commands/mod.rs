@@ -2,6 +2,7 @@
 
 mod build;
 mod doctor;
+mod library;
 mod retarget;
 mod run;
 mod train;
@@ -29,6 +30,11 @@ pub fn carry_out(command: Command) -> u8 {
         Command::Run(options) => (run::run(options), RUNNER_FAILED),
         Command::Check { build, format } => (check(build, format), FAILURE),
         Command::Verify { run, leniency } => (verify::verify(run, &leniency), RUNNER_FAILED),
+        Command::Library {
+            library,
+            headers,
+            build,
+        } => (done(library::library(&library, &headers, build)), FAILURE),
         Command::Exec { bundle, runner } => (exec(&bundle, runner), RUNNER_FAILED),
         Command::Retarget {
             bundles,

@@ -4,6 +4,7 @@ mod caching;
 mod departures;
 mod diagnostics;
 mod engines;
+mod libraries;
 mod linking;
 mod machines;
 mod memory;

@@ -31,7 +31,7 @@ impl Sources {
             text: TOOLS.preprocess(folder, &path),
             path,
             flags: Vec::new(),
-            is_named: false,
+            origin: haliotis_prep::Origin::Found,
         };
         Self {
             folder: folder.into(),
@@ -56,7 +56,9 @@ impl Sources {
     /// Takes these files as named by the user, and the rest as found in a folder.
     pub fn naming(mut self, names: &[&str]) -> Self {
         for unit in &mut self.units {
-            unit.is_named = names.iter().any(|name| unit.path == Path::new(name));
+            if names.iter().any(|name| unit.path == Path::new(name)) {
+                unit.origin = haliotis_prep::Origin::Named;
+            }
         }
         self
     }
@@ -66,7 +68,7 @@ impl Sources {
             path: "driver.c".into(),
             text: b"int LLVMFuzzerTestOneInput(char *, long);\nint main(void) { return LLVMFuzzerTestOneInput(0, 0); }\n".into(),
             flags: Vec::new(),
-            is_named: false,
+            origin: haliotis_prep::Origin::Found,
         };
         let program = Program {
             units: &self.units,

@@ -150,7 +150,9 @@ impl Session {
         })
     }
 
-    pub(crate) fn run_blocks(
+    /// As [`Program::run_blocks`](crate::Program::run_blocks), with so many threads to read the groups.
+    #[doc(hidden)]
+    pub fn run_blocks(
         &mut self,
         settings: &Settings,
         groups: impl Iterator<Item: Jobs> + Send + 'static,

@@ -9,7 +9,7 @@ use crate::ok_status::OkStatus;
 use crate::summary::jobs;
 
 #[derive(Default)]
-pub(crate) struct Gaps {
+pub struct Gaps {
     pub failed: u64,
     /// For each extracted column, how many of the other jobs have no value in it, and the first.
     unmatched: BTreeMap<String, (u64, u64)>,
@@ -38,12 +38,12 @@ impl Gaps {
         }
     }
 
-    pub(crate) fn add(&mut self, other: Self) {
+    pub fn add(&mut self, other: Self) {
         self.failed += other.failed;
         (other.unmatched.into_iter()).for_each(|(name, gaps)| self.add_unmatched(name, gaps));
     }
 
-    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
         let failed = (self.failed > 0).then(|| {
             format!(
                 "the table has no results for {} that failed",

@@ -23,7 +23,7 @@ use super::ordered_file::{self, OrderedFile};
 use super::{beside, open_stream, writing};
 use crate::ok_status::OkStatus;
 use crate::options::is_stream;
-pub(crate) use gaps::Gaps;
+pub use gaps::Gaps;
 pub(crate) use layout::Layout;
 pub(crate) use rows::{Rows, write_row};
 
