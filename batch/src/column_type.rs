@@ -15,6 +15,9 @@ pub enum ColumnType {
 impl ColumnType {
     /// The type that holds this column and one more cell.
     pub fn with(self, cell: &str) -> Self {
+        if self == Self::Text {
+            return self;
+        }
         match (self, Self::of(cell.trim_ascii())) {
             (one, Self::Empty) | (Self::Empty, one) => one,
             (one, other) if one == other => one,

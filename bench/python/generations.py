@@ -14,6 +14,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from multiprocessing.pool import Pool
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ import haliotis
 
 HERE = Path(__file__).resolve().parent
 MODEL = HERE.parents[1] / "examples/python/epidemic.c"
-STEPS = "-DSTEPS_PER_DAY=250"
+STEPS = "-DSTEPS_PER_DAY=550"
 OBSERVED = np.linspace(0, 0.1, 100)
 CORES = len(os.sched_getaffinity(0))
 #: The command line is only compared with a batch of at least so many rows.
@@ -31,8 +32,9 @@ LARGE = 1_000_000
 
 
 def build(*flags: str) -> None:
+    # This model is three times slower with gcc -O2.
     subprocess.run(
-        ["gcc", "-O2", "-shared", "-fPIC", STEPS, MODEL, "-lm", "-o", "native.so"], check=True
+        ["gcc", "-O3", "-shared", "-fPIC", STEPS, MODEL, "-lm", "-o", "native.so"], check=True
     )
     command = ["cargo-haliotis", "build", HERE / "command.c", MODEL, STEPS, *flags, "-o", "runner"]
     subprocess.run(command, check=True)
@@ -67,34 +69,39 @@ def command_line(points: np.ndarray) -> tuple[float, np.ndarray]:
     return seconds, np.array(printed.split(), float)
 
 
-def measure(*sizes: str) -> None:
+def in_pool(pool: Pool, points: np.ndarray) -> np.ndarray:
+    return np.concatenate(pool.map(native_losses, np.array_split(points, 4 * CORES), 1))
+
+
+def generation(rows: str) -> None:
+    """Has a process of its own, so that the first call finds no device open."""
+    points = np.random.default_rng(1).uniform(0.05, 0.9, (int(rows), 3))
     with multiprocessing.get_context("fork").Pool(CORES) as pool:
-        loss, add = pickle.loads(Path("functions.pickle").read_bytes())
-        for device in ("cpu", "auto"):
-            seconds, _ = timed(partial(add, np.arange(1000.0), 1, device=device), 1)
-            print(f"1,000 trivial rows on {device}: {1000 * seconds:.2f} ms")
+        runs = {"pool": timed(partial(in_pool, pool, points), 1)}
+    if len(points) >= LARGE:
+        runs["command line"] = command_line(points)
+    loss, _ = pickle.loads(Path("functions.pickle").read_bytes())
+    call = partial(loss, points, len(OBSERVED), OBSERVED)
+    runs["first call"], runs["later calls"] = timed(call), timed(call, 4)
+    if len(points) < LARGE:
+        runs["cpu alone"] = timed(partial(call, device="cpu"), 1)
+    if not all(np.array_equal(runs["pool"][1], values) for _, values in runs.values()):
+        sys.exit(f"the results of {rows} rows differ")
+    cells = (f"{name} {seconds:.3f} s" for name, (seconds, _) in runs.items())
+    print(f"{len(points):>9,} rows on {CORES} cores:", ", ".join(cells))
 
-        def in_pool(points: np.ndarray) -> np.ndarray:
-            return np.concatenate(pool.map(native_losses, np.array_split(points, 4 * CORES), 1))
 
-        print(f"seconds for a generation on {CORES} cores; the first call opens the devices")
-        for rows in map(int, sizes or [1000, 10_000, 100_000]):
-            points = np.random.default_rng(rows).uniform(0.05, 0.9, (rows, 3))
-            times, results = {}, {}
-            if rows >= LARGE:
-                times["command line"], results["command line"] = command_line(points)
-            times["pool"], results["pool"] = timed(partial(in_pool, points), 1)
-            with pickle.loads(pickle.dumps(loss)) as copy:
-                call = partial(copy, points, len(OBSERVED), OBSERVED)
-                times["first"], results["first"] = timed(call)
-                times["warm"], results["warm"] = timed(call, 1)
-            if not all(np.array_equal(results["pool"], values) for values in results.values()):
-                sys.exit(f"the results of {rows} rows differ")
-            cells = (f"{name} {seconds:.3f}" for name, seconds in times.items())
-            print(f"{rows:>9,} rows:", ", ".join(cells), f"({times['pool'] / times['warm']:.2f}x)")
+def measure(*sizes: str) -> None:
+    _, add = pickle.loads(Path("functions.pickle").read_bytes())
+    seconds, _ = timed(partial(add, np.arange(1000.0), 1, device="cpu"), 1)
+    print(f"1,000 trivial rows on the CPU: {1000 * seconds:.2f} ms", flush=True)
+    for rows in sizes or ["1000", "10000", "100000"]:
+        subprocess.run(
+            [sys.executable, HERE / "generations.py", "generation", ".", rows], check=True
+        )
 
 
 if __name__ == "__main__":
     action, folder, *rest = sys.argv[1:]
     os.chdir(folder)
-    {"build": build, "measure": measure}[action](*rest)
+    {"build": build, "measure": measure, "generation": generation}[action](*rest)

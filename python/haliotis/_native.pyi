@@ -4,6 +4,7 @@ from typing import Any, TypedDict
 from ._packing import Request
 
 VERSION: str
+NOTICES: str
 
 class Program:
     name: str

@@ -18,6 +18,9 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const NOTICES: &str = haliotis_libc::NOTICES;
 }
 
 /// What was asked for cannot be done, and no job has run.

@@ -30,6 +30,16 @@ struct Row {
     result: Option<Box<JobResult>>,
 }
 
+/// What one thread has made of some results.
+struct Share {
+    /// Each with its place in the batch.
+    rows: Vec<(u64, Row)>,
+    gaps: Gaps,
+    is_from_gpu: bool,
+}
+
+type OutputCell = fn(Python, &JobResult) -> PyResult<Py<PyAny>>;
+
 #[pymethods]
 impl Batch {
     #[new]
@@ -89,7 +99,12 @@ impl Batch {
             let (mut waiting, mut due, mut gaps) =
                 (Reorder::default(), Vec::new(), Gaps::default());
             let notices = program.run(self.hosted.settings(), jobs, count, &tick, |results| {
-                for (rows, more_gaps, is_from_gpu) in self.rows(results, keeps_output) {
+                for Share {
+                    rows,
+                    gaps: more_gaps,
+                    is_from_gpu,
+                } in self.rows(results, keeps_output)
+                {
                     gaps.add(more_gaps);
                     if is_from_gpu {
                         waiting.make_room_for_gpu();
@@ -115,12 +130,8 @@ impl Batch {
 }
 
 impl Batch {
-    /// Extracts the values on several cores. Each share also tells whether a GPU had a part in it.
-    fn rows(
-        &self,
-        mut results: Vec<Results>,
-        keeps_output: bool,
-    ) -> Vec<(Vec<(u64, Row)>, Gaps, bool)> {
+    /// Extracts the values on several cores.
+    fn rows(&self, mut results: Vec<Results>, keeps_output: bool) -> Vec<Share> {
         let count: usize = results.iter().map(Results::len).sum();
         let threads = (count / SHARE).clamp(1, self.hosted.settings().cores.get());
         let mut shares: Vec<_> = (0..threads).map(|_| Vec::new()).collect();
@@ -144,7 +155,11 @@ impl Batch {
                     Ok::<_, std::convert::Infallible>(())
                 });
             }
-            (rows, gaps, is_from_gpu)
+            Share {
+                rows,
+                gaps,
+                is_from_gpu,
+            }
         };
         thread::scope(|scope| {
             let own = shares.pop();
@@ -169,7 +184,7 @@ impl Batch {
         let count = self.header().len() - self.given_columns;
         let typed = (0..count).map(|index| typed(py, rows.iter().map(|row| &*row.cells[index])));
         let mut columns = typed.collect::<PyResult<Vec<_>>>()?;
-        let outputs: [fn(Python, &JobResult) -> PyResult<Py<PyAny>>; 4] = [
+        let outputs: [OutputCell; 4] = [
             |py, result| text_or_bytes(py, &result.stdout),
             |py, result| text_or_bytes(py, &result.stderr),
             |py, result| {

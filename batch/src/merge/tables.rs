@@ -48,7 +48,7 @@ impl Shards<'_> {
         while let Some(Reverse((job, index))) = due.pop() {
             let (rows, history) = (&mut tables[index], &mut self.histories[index]);
             rows.is_damaged |= std::mem::replace(&mut last, job) == job;
-            let cells = rows.cells();
+            let cells: Vec<_> = rows.cells().collect();
             gaps.count(job, &header, &cells, &history.ok_status);
             history.done.insert(job);
             line.clear();

@@ -1,6 +1,7 @@
 //! Finds the machine's GPUs, and chooses those that a batch uses.
 
 use super::candidate::Candidate;
+use super::experience::Costs;
 use super::opencl::{self, OpenclDevice, Warps, opencl_devices};
 use super::slow_call::unless_batch_ends;
 use super::{cuda, device};
@@ -13,13 +14,6 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-/// Opening a GPU, filling it and stopping it take about this long.
-pub(super) const COLD_START: Duration = Duration::from_millis(700);
-/// A GPU that is open already only has to be filled and emptied, which takes a few time slices.
-pub(super) const WARM_START: Duration = Duration::from_millis(200);
-/// A job takes about so many times as long in a lane as on a core: as plain calls, and otherwise.
-const CALLS_SLOWDOWN: f64 = 100.0;
-const OTHER_SLOWDOWN: f64 = 500.0;
 /// The least time between two looks at the work that is left.
 const WATCHING_INTERVAL: Duration = Duration::from_millis(5);
 
@@ -134,23 +128,23 @@ fn pick<Found>(
     )))
 }
 
-/// Watches the CPU work until enough is left to pay for a GPU that takes `start_time` to get going.
-/// Returns false if the batch ends first, or if the program has no code for a GPU.
-pub(super) fn await_need_for_gpu(batch: &Batch, start_time: Duration) -> bool {
+/// Whether the program's preferred engine for a GPU is `calls`.
+pub(super) fn prefers_calls(bundle: &Bundle) -> bool {
+    let first = (bundle.code.iter()).find(|code| code.target.platform() != Platform::Cpu);
+    first.is_some_and(|code| code.engine == Engine::Calls)
+}
+
+/// Watches the CPU work until enough is left to pay for a GPU. Returns false if the batch ends first,
+/// or if the program has no code for a GPU.
+pub(super) fn await_need_for_gpu(batch: &Batch, costs: Costs) -> bool {
     if !has_code(&batch.bundle, Platform::Cuda) && !has_code(&batch.bundle, Platform::Opencl) {
         return false;
     }
-    let first = batch
-        .bundle
-        .code
-        .iter()
-        .find(|code| code.target.platform() != Platform::Cpu);
-    let slowdown = match first.map(|code| code.engine) {
-        Some(Engine::Calls) => CALLS_SLOWDOWN,
-        _ => OTHER_SLOWDOWN,
-    };
+    let longest = costs.start_time / 4;
     loop {
-        let interval = (batch.started.elapsed() / 8).clamp(WATCHING_INTERVAL, start_time / 4);
+        let interval = (batch.started.elapsed() / 8)
+            .max(WATCHING_INTERVAL)
+            .min(longest);
         batch.queue.pause(interval);
         if batch.queue.is_closed() {
             return false;
@@ -165,15 +159,7 @@ pub(super) fn await_need_for_gpu(batch: &Batch, start_time: Duration) -> bool {
         }
         let rate = batch.dashboard.rate();
         let cpu_keeps_up = rate.is_some_and(|rate| batch.cpu_pace() >= 0.97 * rate);
-        if !cpu_keeps_up
-            && is_worthwhile(
-                backlog,
-                finished,
-                elapsed,
-                batch.workers,
-                (start_time, slowdown),
-            )
-        {
+        if !cpu_keeps_up && is_worthwhile(backlog, finished, elapsed, batch.workers, costs) {
             return true;
         }
     }
@@ -186,7 +172,7 @@ fn is_worthwhile(
     finished: u64,
     elapsed: Duration,
     cores: usize,
-    (start_time, slowdown): (Duration, f64),
+    costs: Costs,
 ) -> bool {
     // The length of a source that has filled the queue is unknown, but seldom ends just there.
     let unread = if backlog.full {
@@ -197,13 +183,13 @@ fn is_worthwhile(
     let pace = (finished + cores as u64) as f64 / elapsed.as_secs_f64();
     let seconds_left = (backlog.fresh as u64 + unread) as f64 / pace;
     // The first results are late, so the pace means little at first.
-    elapsed >= start_time / 32
-        && seconds_left >= start_time.as_secs_f64() + slowdown * cores as f64 / pace
+    elapsed >= costs.start_time / 32 && seconds_left >= costs.seconds(cores as f64 / pace)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::gpu::experience::Experience;
 
     #[test]
     fn a_gpu_starts_only_for_many_jobs_and_enough_time() {
@@ -219,7 +205,7 @@ mod tests {
                 finished,
                 Duration::from_millis(100),
                 16,
-                (COLD_START, CALLS_SLOWDOWN),
+                Experience::default().costs(false, true),
             )
         };
         assert!(after_100_ms(1000, 10_000, false));

@@ -10,6 +10,7 @@ mod choice;
 mod cuda;
 mod device;
 mod engine;
+mod experience;
 mod kernel;
 mod ledger;
 mod opencl;
@@ -33,6 +34,7 @@ use crate::{DeviceStatistics, Error, Processor};
 use candidate::Candidate;
 use choice::Inventory;
 use device::Failure;
+use experience::Experience;
 use parallel::Parallel;
 use share::{OpenGpu, Share, Slot, sample_jobs};
 use std::collections::BTreeMap;
@@ -50,6 +52,7 @@ pub(crate) struct Gpus {
     threads: Threads,
     inventory: Arc<Inventory>,
     slots: Mutex<BTreeMap<Processor, Slot>>,
+    experience: Mutex<Experience>,
     sensors: Mutex<Sensors>,
     parallel: Mutex<Option<Arc<Parallel>>>,
 }
@@ -60,6 +63,7 @@ impl Gpus {
             threads,
             inventory: Arc::default(),
             slots: Mutex::default(),
+            experience: Mutex::default(),
             sensors: Mutex::default(),
             parallel: Mutex::default(),
         }
@@ -72,11 +76,11 @@ impl Gpus {
 
     /// Watches the CPU work, and starts every usable GPU once enough is left to pay for that.
     pub(crate) fn join_if_worthwhile(self: &Arc<Self>, batch: &Arc<Batch>) -> Result<(), Error> {
-        let start_time = match lock(&self.slots).values().any(is_open) {
-            true => choice::WARM_START,
-            false => choice::COLD_START,
-        };
-        if !choice::await_need_for_gpu(batch, start_time) {
+        let runs_calls = choice::prefers_calls(&batch.bundle);
+        let is_any_open = lock(&self.slots).values().any(is_open);
+        let costs = lock(&self.experience).costs(is_any_open, runs_calls);
+        if !choice::await_need_for_gpu(batch, costs) {
+            lock(&self.experience).note_cores(batch.started.elapsed(), runs_calls);
             return Ok(());
         }
         let start = |gpu: Result<Candidate, Error>| {
@@ -156,6 +160,9 @@ impl Gpus {
                 share.run(batch, &slot?, &parallel, false, None)
             });
         }
+        let [all, on_cpu] =
+            [&batch.finished, &batch.finished_on_cpu].map(|it| it.load(Ordering::Relaxed));
+        lock(&self.experience).note_gpu(&share.statistics, all.saturating_sub(on_cpu));
         batch.send(Event::GpuStopped(share.statistics));
         match ended {
             Ok(()) => {}

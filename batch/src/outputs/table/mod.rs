@@ -108,7 +108,7 @@ impl TablePath {
         );
         while let Some(job) = rows.next()? {
             jobs.insert(job);
-            gaps.count(job, header, &rows.cells(), ok_status);
+            gaps.count(job, header, &Vec::from_iter(rows.cells()), ok_status);
         }
         ordered_file::cut(&text_path, rows.sound_size)?;
         Ok(jobs)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
-use parquet::data_type::{ByteArrayType, DataType, DoubleType, Int64Type};
+use parquet::data_type::{ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -23,6 +23,18 @@ use crate::outputs::save::partial_name;
 
 /// A row group is held in memory, and ends when it takes about so many bytes there.
 const GROUP_BYTES: usize = 48 << 20;
+
+/// A column's part of a row group. `values` has none for an empty cell.
+struct Column {
+    is_present: Vec<i16>,
+    values: Values,
+}
+
+enum Values {
+    Integers(Vec<i64>),
+    Doubles(Vec<f64>),
+    Texts(Vec<ByteArray>),
+}
 
 /// Replaces the file in one step.
 pub(super) fn write(text: &Path, path: &Path) -> io::Result<()> {
@@ -95,32 +107,23 @@ fn convert(text: &Path, file: File) -> Result<(), ParquetError> {
     let mut writer =
         SerializedFileWriter::new(file, schema.build()?.into(), properties.build().into())?;
     loop {
-        let (mut columns, mut bytes) = (vec![Vec::new(); types.len()], 0);
+        let (mut columns, mut bytes) = (Vec::from_iter(types.iter().map(Column::new)), 0);
         while bytes < GROUP_BYTES && rows.next()?.is_some() {
             for (column, cell) in columns.iter_mut().zip(rows.cells()) {
-                bytes += 2 * size_of::<String>() + cell.len();
-                column.push(cell.into_owned());
+                bytes += size_of::<ByteArray>() + cell.len();
+                column.push(&cell);
             }
         }
         if bytes == 0 {
             return writer.close().map(drop);
         }
         let mut group = writer.next_row_group()?;
-        for (cells, kind) in columns.iter().zip(&types) {
-            let out = group
-                .next_column()?
-                .expect("the schema has a field for each column");
-            match kind {
-                ColumnType::Integer | ColumnType::LargeInteger => {
-                    write_column::<Int64Type>(out, cells, |cell| cell.trim_ascii().parse().ok())
-                }
-                ColumnType::Empty | ColumnType::Double => {
-                    write_column::<DoubleType>(out, cells, |cell| cell.trim_ascii().parse().ok())
-                }
-                ColumnType::Text => write_column::<ByteArrayType>(out, cells, |cell| {
-                    (!cell.is_empty()).then(|| cell.into())
-                }),
-            }?;
+        for column in columns {
+            column.write(
+                group
+                    .next_column()?
+                    .expect("the schema has a field for each column"),
+            )?;
         }
         group.close()?;
     }
@@ -141,17 +144,35 @@ fn column_types(mut rows: Rows) -> io::Result<Vec<ColumnType>> {
     Ok(types)
 }
 
-fn write_column<Kind: DataType>(
-    mut out: SerializedColumnWriter,
-    cells: &[String],
-    parse: fn(&str) -> Option<Kind::T>,
-) -> Result<(), ParquetError> {
-    let values = cells.iter().map(|cell| parse(cell));
-    let (is_present, values): (Vec<i16>, Vec<_>) = values
-        .map(|value| (i16::from(value.is_some()), value))
-        .unzip();
-    let values: Vec<_> = values.into_iter().flatten().collect();
-    out.typed::<Kind>()
-        .write_batch(&values, Some(&is_present), None)?;
-    out.close()
+impl Column {
+    fn new(kind: &ColumnType) -> Self {
+        let values = match kind {
+            ColumnType::Integer | ColumnType::LargeInteger => Values::Integers(Vec::new()),
+            ColumnType::Empty | ColumnType::Double => Values::Doubles(Vec::new()),
+            ColumnType::Text => Values::Texts(Vec::new()),
+        };
+        Self {
+            is_present: Vec::new(),
+            values,
+        }
+    }
+
+    fn push(&mut self, cell: &str) {
+        let pushed = match &mut self.values {
+            Values::Integers(all) => cell.trim_ascii().parse().ok().map(|it| all.push(it)),
+            Values::Doubles(all) => cell.trim_ascii().parse().ok().map(|it| all.push(it)),
+            Values::Texts(all) => (!cell.is_empty()).then(|| all.push(cell.into())),
+        };
+        self.is_present.push(pushed.is_some().into());
+    }
+
+    fn write(self, mut out: SerializedColumnWriter) -> Result<(), ParquetError> {
+        let levels = Some(&self.is_present[..]);
+        match &self.values {
+            Values::Integers(all) => out.typed::<Int64Type>().write_batch(all, levels, None),
+            Values::Doubles(all) => out.typed::<DoubleType>().write_batch(all, levels, None),
+            Values::Texts(all) => out.typed::<ByteArrayType>().write_batch(all, levels, None),
+        }?;
+        out.close()
+    }
 }

@@ -95,7 +95,7 @@ impl Rows {
         Ok(job)
     }
 
-    pub(crate) fn cells(&self) -> Vec<Cow<'_, str>> {
-        self.record.iter().map(spreadsheet::unguarded).collect()
+    pub(crate) fn cells(&self) -> impl Iterator<Item = Cow<'_, str>> {
+        self.record.iter().map(spreadsheet::unguarded)
     }
 }

@@ -14,6 +14,9 @@ pub(super) fn guarded(cell: &str) -> Cow<'_, str> {
 }
 
 pub(super) fn unguarded(cell: &str) -> Cow<'_, str> {
+    if !cell.contains('\'') {
+        return cell.into();
+    }
     map_formulas(cell, |part| ["", part.strip_prefix('\'').unwrap_or(part)])
 }
 
