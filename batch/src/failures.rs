@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use haliotis_runner::{Frame, Outcome};
+use haliotis_runner::{Frame, MemoryError, Outcome};
 
 use super::outputs::Brief;
 
@@ -35,6 +35,7 @@ pub(crate) struct Group {
     /// The first difference, or the last line of standard error.
     pub remark: Option<String>,
     pub backtrace: Vec<Frame>,
+    pub error: Option<Box<MemoryError>>,
     /// The option that sets the limit which ended the jobs.
     pub limit: Option<&'static str>,
 }
@@ -92,6 +93,7 @@ impl Failures {
             callers: stack.iter().skip(1).cloned().collect(),
             remark: remark.map(str::to_owned),
             backtrace: frames.to_vec(),
+            error: brief.error.clone(),
             limit: brief.limit(),
         };
         match cycle.is_empty() {

@@ -81,10 +81,18 @@ pub(crate) fn run(
         say!(
             "{}: {}{}",
             program.name(),
-            brief.outcome,
+            brief
+                .error
+                .as_ref()
+                .map_or(&brief.outcome, |error| &error.kind),
             site.unwrap_or_default()
         );
+        brief
+            .error
+            .iter()
+            .for_each(|error| say!("{:11}{error}", ""));
         summary::print_backtrace(brief.frames());
+        summary::print_history(brief.error.as_deref());
         summary::print_limit(brief.limit());
     }
     if let Some((dump, shown)) = dump.zip(options.dump_heap) {

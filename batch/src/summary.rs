@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use haliotis_runner::governor::Counters;
-use haliotis_runner::{Frame, SnapshotStatistics, Statistics};
+use haliotis_runner::{Frame, MemoryError, SnapshotStatistics, Statistics};
 use indicatif::HumanCount;
 
 use super::tally::Tally;
@@ -53,6 +53,7 @@ pub(crate) fn print_failures(tally: &Tally) {
         }
         if tally.failed == 1 {
             print_backtrace(&group.backtrace);
+            print_history(group.error.as_deref());
         } else if !group.callers.is_empty() {
             let callers: Vec<_> = group.callers.iter().map(Frame::to_string).collect();
             say!("{:11}called from {}", "", callers.join(", from "));
@@ -85,6 +86,20 @@ pub(crate) fn print_limit(option: Option<&str>) {
 pub(crate) fn print_backtrace(frames: &[Frame]) {
     for (depth, frame) in frames.iter().enumerate() {
         say!("{:11}#{depth} {frame}", "");
+    }
+}
+
+/// Where the block of a memory error was freed and allocated.
+pub(crate) fn print_history(error: Option<&MemoryError>) {
+    let object = error
+        .filter(|error| !error.is_leak())
+        .and_then(|error| error.object.as_ref());
+    let stacks = object
+        .into_iter()
+        .flat_map(|it| [("freed", &it.freed), ("allocated", &it.allocated)]);
+    for (event, frames) in stacks.filter(|(_, frames)| !frames.is_empty()) {
+        say!("{:11}{event} here:", "");
+        print_backtrace(frames);
     }
 }
 

@@ -52,6 +52,7 @@ impl Tally {
         self.failed += 1;
         self.mismatched += u64::from(brief.passed == Some(false));
         let remark = match &brief.difference {
+            _ if brief.error.is_some() => brief.error.as_ref().map(ToString::to_string),
             _ if !brief.exited_well(ok_status) => {
                 let tail = &stderr[stderr.len().saturating_sub(LAST_LINE)..];
                 let line = tail.trim_ascii_end().rsplit(|&byte| byte == b'\n').next();

@@ -40,7 +40,22 @@ pub const HAL_STREAM_STDOUT: hal_stream = 1;
 pub const HAL_STREAM_STDERR: hal_stream = 2;
 pub const HAL_STREAM_FILES: hal_stream = 3;
 pub const HAL_STREAM_UNSUPPORTED: hal_stream = 4;
+pub const HAL_STREAM_MEMORY_ERROR: hal_stream = 5;
 pub type hal_stream = ::core::ffi::c_uint;
+pub const HAL_ACCESS_READ: hal_access_kind = 1;
+pub const HAL_ACCESS_WRITE: hal_access_kind = 2;
+pub type hal_access_kind = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_memory_error {
+    pub address: hal_u64,
+    pub size: hal_u64,
+    pub access: hal_u64,
+    pub object_start: hal_u64,
+    pub object_size: hal_u64,
+    pub allocated_at: hal_u64,
+    pub freed_at: hal_u64,
+}
 pub const HAL_OUTCOME_EXIT: hal_outcome = 1;
 pub const HAL_OUTCOME_ABORT: hal_outcome = 2;
 pub const HAL_OUTCOME_TRAP: hal_outcome = 3;
@@ -50,6 +65,7 @@ pub const HAL_OUTCOME_STACK_OVERFLOW: hal_outcome = 6;
 pub const HAL_OUTCOME_OUT_OF_FUEL: hal_outcome = 7;
 pub const HAL_OUTCOME_OUTPUT_LIMIT: hal_outcome = 8;
 pub const HAL_OUTCOME_SIGNAL: hal_outcome = 9;
+pub const HAL_OUTCOME_MEMORY_ERROR: hal_outcome = 10;
 pub type hal_outcome = ::core::ffi::c_uint;
 pub type hal_i32 = ::core::ffi::c_int;
 pub type hal_i64 = ::core::ffi::c_longlong;

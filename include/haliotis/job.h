@@ -56,6 +56,21 @@ enum hal_stream {
     HAL_STREAM_FILES = 3,
     /* The names of calls that cannot work and were reached, each ending in NUL. */
     HAL_STREAM_UNSUPPORTED = 4,
+    /* A `struct hal_memory_error`, its kind and its object's name. Both texts end in NUL. */
+    HAL_STREAM_MEMORY_ERROR = 5,
+};
+
+enum hal_access_kind { HAL_ACCESS_READ = 1, HAL_ACCESS_WRITE = 2 };
+
+/* What is not known is 0. The last two are the job's fuel at those times. */
+struct hal_memory_error {
+    hal_u64 address;
+    hal_u64 size;
+    hal_u64 access;
+    hal_u64 object_start;
+    hal_u64 object_size;
+    hal_u64 allocated_at;
+    hal_u64 freed_at;
 };
 
 enum hal_outcome {
@@ -69,6 +84,7 @@ enum hal_outcome {
     HAL_OUTCOME_OUTPUT_LIMIT = 8,
     /* The job raised a signal whose action is to end it. The status is the signal's number. */
     HAL_OUTCOME_SIGNAL = 9,
+    HAL_OUTCOME_MEMORY_ERROR = 10,
 };
 
 #endif

@@ -27,6 +27,42 @@ const OURS: &str = "-std=gnu17 -D_GNU_SOURCE -Werror=implicit-function-declarati
 const LINK: &str = "-mwasm64 --stack-first -z stack-size=1073741824 --entry=_start
     --export=__heap_base --gc-sections";
 
+/// How the sanitizer's build of the library differs: each row's sources, by the start of their paths,
+/// with their flags and whether their accesses are checked. The first row that fits counts.
+const SANITIZED: &[(&str, &str, bool)] = &[
+    // These are given next to no pointers.
+    ("builtins/ src/math/ src/complex/ haliotis/math/", "", false),
+    (
+        "haliotis/sanitizer/ haliotis/heap/malloc haliotis/heap/mallinfo",
+        "-DHAL_SANITIZES",
+        false,
+    ),
+    (
+        "haliotis/string/memory haliotis/string/string",
+        "-Dmemcpy=__hal_raw_memcpy -Dmemmove=__hal_raw_memmove -Dmemset=__hal_raw_memset
+         -Dmemcmp=__hal_raw_memcmp -Dmemchr=__hal_raw_memchr -Dstrlen=__hal_raw_strlen
+         -Dstrchr=__hal_raw_strchr -Dstrcmp=__hal_raw_strcmp -Dstrcpy=__hal_raw_strcpy",
+        false,
+    ),
+    // For gcc and clang, musl has these read whole words.
+    (
+        "src/string/memccpy src/string/stpcpy src/string/stpncpy src/string/strchrnul src/string/strlcpy",
+        "-U__GNUC__",
+        true,
+    ),
+    ("haliotis/", "-DHAL_SANITIZES", true),
+    ("src/", "", true),
+];
+
+/// The further flags of a source in the sanitizer's build, and whether its accesses are checked.
+pub(crate) fn sanitized(source: &str) -> (Vec<OsString>, bool) {
+    let fits = |paths: &str| paths.split(' ').any(|path| source.starts_with(path));
+    let row = SANITIZED.iter().find(|(paths, ..)| fits(paths));
+    row.map_or_else(Default::default, |&(_, flags, is_checked)| {
+        (split(&[flags]), is_checked)
+    })
+}
+
 pub(crate) fn guest(sysroot: &Path) -> Vec<OsString> {
     let mut flags = split(&[COMMON, GUEST]);
     flags.extend(["-isystem".into(), sysroot.join("include").into()]);

@@ -56,6 +56,8 @@ pub struct Compilation {
     pub source: PathBuf,
     pub object: PathBuf,
     pub flags: Vec<OsString>,
+    /// Whether AddressSanitizer is to check its accesses.
+    pub is_checked: bool,
 }
 
 impl Sysroot {
@@ -77,20 +79,31 @@ impl Sysroot {
     }
 
     /// The compilations that make the library. They can run in any order.
-    pub fn compilations(&self) -> Vec<Compilation> {
+    pub fn compilations(&self, sanitizes: bool) -> Vec<Compilation> {
         let stems = INDEX
             .iter()
+            .filter(|(name, _)| sanitizes || !name.starts_with(SANITIZER))
             .filter_map(|(name, _)| Some((name, name.strip_suffix(".c")?)));
-        stems
-            .map(|(name, stem)| Compilation {
+        let compilation = |(name, stem): (&&str, &str)| {
+            let (more_flags, is_checked) = sanitizes
+                .then(|| flags::sanitized(name))
+                .unwrap_or_default();
+            Compilation {
                 source: self.folder.join(name),
                 object: self
                     .folder
                     .join(OBJECTS)
                     .join(stem.replace('/', "-") + ".o"),
-                flags: flags::library(&self.folder, name),
-            })
-            .collect()
+                flags: [flags::library(&self.folder, name), more_flags].concat(),
+                is_checked,
+            }
+        };
+        stems.map(compilation).collect()
+    }
+
+    /// The header with the functions that AddressSanitizer's code calls for each access.
+    pub fn memory_checks(&self) -> PathBuf {
+        self.folder.join(SANITIZER).join("checks.h")
     }
 
     /// The flags with which clang must compile a guest: target, features, macros and headers.
@@ -114,6 +127,7 @@ impl Sysroot {
 }
 
 const OBJECTS: &str = "objects";
+const SANITIZER: &str = "haliotis/sanitizer/";
 
 static SOURCES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/sources.txt"));
 static INDEX: &[(&str, Range<usize>)] = include!(concat!(env!("OUT_DIR"), "/index.rs"));
@@ -145,7 +159,7 @@ mod tests {
 
     #[test]
     fn gives_each_object_its_own_name() {
-        let compilations = Sysroot::at("root").compilations();
+        let compilations = Sysroot::at("root").compilations(true);
         let objects: HashSet<_> = compilations.iter().map(|one| &one.object).collect();
         assert_eq!(objects.len(), compilations.len());
     }

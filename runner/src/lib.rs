@@ -37,7 +37,10 @@ pub use governor::gear::Scheduler;
 pub use gpu::{Gpu, OpenclDevice, Warps, gpus, opencl_devices};
 #[cfg(fuzzing)]
 pub use job::fuzzing;
-pub use job::{File, Finished, Frame, Heap, INPUT_LIMIT, Job, JobResult, Outcome, Processor};
+pub use job::{
+    File, Finished, Frame, Heap, INPUT_LIMIT, Job, JobResult, MemoryError, MemoryObject, Outcome,
+    Processor,
+};
 // The command line passes jobs and results in blocks. That is no part of the public interface.
 #[doc(hidden)]
 pub use job::{Jobs, Results, ResultsPart};

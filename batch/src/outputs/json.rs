@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use base64::display::Base64Display;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use haliotis_runner::{Frame, JobResult, Outcome, Processor};
+use haliotis_runner::{Frame, JobResult, MemoryError, Outcome, Processor};
 use serde::{Deserialize, Serialize};
 
 use super::expect::{Comparison, Difference};
@@ -33,6 +33,8 @@ pub(crate) struct Brief {
     pub loop_frames: Vec<Frame>,
     #[serde(default)]
     pub out_of_memory: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Box<MemoryError>>,
     pub passed: Option<bool>,
     pub difference: Option<Difference>,
     pub expect_error: Option<String>,
@@ -50,6 +52,7 @@ impl Brief {
             backtrace: result.backtrace.clone(),
             loop_frames: result.loop_frames.clone(),
             out_of_memory: result.out_of_memory,
+            error: result.error.clone(),
             passed: comparison.map(Comparison::passed),
             difference: comparison.and_then(|comparison| comparison.difference.clone()),
             expect_error: comparison.and_then(|comparison| comparison.error.clone()),
@@ -70,6 +73,9 @@ impl Brief {
 
     /// What went wrong with the job, if anything did.
     pub(crate) fn failure(&self, ok_status: &OkStatus) -> Option<String> {
+        if let Some(error) = &self.error {
+            return Some(error.kind.clone());
+        }
         Some(match &self.difference {
             _ if self.outcome != Outcome::Exit.name() => self.outcome.clone(),
             _ if !ok_status.holds(self.status) => format!("exit status {}", self.status),
@@ -144,6 +150,9 @@ pub(super) fn write_line(
     }
     if !result.loop_frames.is_empty() {
         field(out, ",\"loop\":", &result.loop_frames)?;
+    }
+    if let Some(error) = &result.error {
+        field(out, ",\"error\":", error)?;
     }
     if result.out_of_memory {
         field(out, ",\"out_of_memory\":", &true)?;

@@ -13,8 +13,6 @@ use super::preprocess::common_flags;
 use super::tracked::Rejection;
 use crate::context::{Context, Key};
 
-const SOURCE: &str = "unit.i";
-const OBJECT: &str = "unit.o";
 const PACKED_OBJECT: &str = "unit.o.packed";
 
 /// The path of the object, in the packed form of [`sparse`].
@@ -25,6 +23,7 @@ pub fn compile(
 ) -> Result<Result<PathBuf, Rejection>> {
     let clang = &context.toolchain()?.clang;
     let mut flags = common_flags(libc);
+    flags.push("-w".into());
     match &source.unit {
         Some(unit) => {
             flags.extend(unit.language_flags.iter().map(OsString::from));
@@ -39,7 +38,8 @@ pub fn compile(
     let key = Key::new("packed-object")
         .with(&clang.identity)
         .with_all(flags.iter().map(|flag| flag.as_encoded_bytes()))
-        .with(&text);
+        .with(&text)
+        .with_all(libc.instrumentation.parts());
     let name = source
         .unit
         .as_ref()
@@ -51,19 +51,13 @@ pub fn compile(
 
     let mut rejection = None;
     let folder = context.step(&key, &label, |folder| {
-        let scratch = tempfile::tempdir()?;
-        fs::write(scratch.path().join(SOURCE), &text)?;
-        let mut command = clang.command();
-        command.current_dir(&scratch).args(&flags);
-        command.args(["-w", "-fcolor-diagnostics", "-c", SOURCE, "-o", OBJECT]);
-        let output = context.capture(&mut command)?;
-        if !output.status.success() {
-            rejection = Some(Rejection(
-                String::from_utf8_lossy(&output.stderr).into_owned(),
-            ));
-            anyhow::bail!("a failure is not cached");
-        }
-        let object = fs::read(scratch.path().join(OBJECT))?;
+        let object = match libc.instrumentation.compile(&text, &flags, context)? {
+            Ok(object) => object,
+            Err(rejected) => {
+                rejection = Some(rejected);
+                anyhow::bail!("a failure is not cached");
+            }
+        };
         Ok(fs::write(
             folder.join(PACKED_OBJECT),
             sparse::pack(&object),

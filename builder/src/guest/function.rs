@@ -44,6 +44,10 @@ pub(super) fn add_calls(
         .map(|name| add(name, "__hal_set_up", false));
     let setup = setup.transpose()?;
 
+    ensure!(
+        !libc.extras.checks_memory,
+        "a function cannot be built with `--sanitize`; build a program around it"
+    );
     let takes_arrays = setup
         .iter()
         .chain([&function])

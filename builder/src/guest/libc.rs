@@ -13,20 +13,26 @@ use haliotis_prep::{
     Difference, LIBC_DECLARATIONS_SOURCE, Origin, Service, Unit, prepare_libc_unit,
 };
 
+use super::instrumentation::Instrumentation;
 use super::tracked::{Rejection, Tracker};
 use crate::context::{Context, Key};
+use crate::project::Extras;
 
 pub struct Libc {
     pub sysroot: Sysroot,
     pub archive: PathBuf,
-    /// A folder with `haliotis.h` and no other header, and with the C files below.
+    /// A folder with `haliotis.h` and the files below, and with none of the library's headers.
     pub support: PathBuf,
+    pub extras: Extras,
+    /// That of the program's own units.
+    pub instrumentation: Instrumentation,
 }
 
 /// The `main` of a libFuzzer harness.
 pub const HARNESS_DRIVER: &str = "harness-driver.c";
 /// The `main` of a program that calls one function.
 pub const FUNCTION_DRIVER: &str = "function-driver.c";
+pub const AFL_MACROS: &str = "afl-macros.h";
 /// Includes the library's headers, so that prep learns its functions' types.
 pub const DECLARATIONS: &str = "libc-declarations.c";
 
@@ -34,18 +40,35 @@ const SUPPORT_FILES: &[(&str, &str)] = &[
     ("haliotis.h", embedded!("include/haliotis.h")),
     (HARNESS_DRIVER, embedded!("templates/harness-driver.c")),
     (FUNCTION_DRIVER, embedded!("templates/function-driver.c")),
+    (AFL_MACROS, embedded!("templates/afl-macros.h")),
     (DECLARATIONS, LIBC_DECLARATIONS_SOURCE),
 ];
 const ARCHIVE: &str = "libc.a";
+const CHECKS: &str = "checks.i";
 
 impl Libc {
-    pub fn build(context: &Context) -> Result<Self> {
+    pub fn build(extras: Extras, context: &Context) -> Result<Self> {
         let clang = &context.toolchain()?.clang;
         let key = Key::new("libc")
             .with(haliotis_libc::fingerprint())
             .with(&clang.identity);
-        let label = "building the guest's C library, which is needed only once";
-        let folder = context.step(&key, label, |folder| compile(folder, context))?;
+        let (key, label) = match extras.checks_memory {
+            true => (
+                key.with("address"),
+                "building the C library with memory checks, which is needed only once",
+            ),
+            false => (
+                key,
+                "building the guest's C library, which is needed only once",
+            ),
+        };
+        let folder = context.step(&key, label, |folder| {
+            compile(folder, extras.checks_memory, context)
+        })?;
+        let sysroot = Sysroot::at(&folder);
+        let instrumentation = extras
+            .checks_memory
+            .then(|| memory_checks(&sysroot, context));
 
         let key = Key::new("support").with_all(SUPPORT_FILES.iter().map(|(_, text)| text));
         let support = context.cache.folder(&key, |folder| {
@@ -54,8 +77,10 @@ impl Libc {
         })?;
         Ok(Self {
             archive: folder.join(ARCHIVE),
-            sysroot: Sysroot::at(folder),
+            instrumentation: instrumentation.transpose()?.unwrap_or_default(),
+            sysroot,
             support,
+            extras,
         })
     }
 }
@@ -85,13 +110,26 @@ pub fn services() -> impl Iterator<Item = (String, Service)> {
     })
 }
 
-fn compile(folder: &Path, context: &Context) -> Result<()> {
-    Sysroot::at(folder).unpack()?;
+fn compile(folder: &Path, sanitizes: bool, context: &Context) -> Result<()> {
+    let (sysroot, plain) = (Sysroot::at(folder), Instrumentation::default());
+    sysroot.unpack()?;
+    let mut checks = plain.clone();
+    if sanitizes {
+        let mut clang = context.toolchain()?.clang.command();
+        let text = context.run(clang.args(["-E", "-P"]).arg(sysroot.memory_checks()))?;
+        fs::write(folder.join(CHECKS), [b"\n", &text.stdout[..]].concat())?;
+        checks = memory_checks(&sysroot, context)?.for_libc();
+    }
     // With relative paths, a new version of the library reuses every object that it can.
-    let compilations = Sysroot::at("").compilations();
+    let compilations = Sysroot::at("").compilations(sanitizes);
     let tracker = Tracker::new(context)?;
     let objects = context.parallel("C library", &compilations, |compilation| {
-        object(compilation, folder, &tracker, context)
+        let instrumentation = if compilation.is_checked {
+            &checks
+        } else {
+            &plain
+        };
+        object(compilation, instrumentation, folder, &tracker, context)
     })?;
     let members = compilations
         .iter()
@@ -118,6 +156,7 @@ fn compile(folder: &Path, context: &Context) -> Result<()> {
 
 fn object(
     Compilation { source, flags, .. }: &Compilation,
+    instrumentation: &Instrumentation,
     folder: &Path,
     tracker: &Tracker,
     context: &Context,
@@ -146,18 +185,20 @@ fn object(
     let text = prepare_libc_unit(&unit, &toolchain.libclang)?;
 
     let key = Key::new("libc-object").with(&toolchain.clang.identity);
-    let key = key.with_all(&unit.flags).with(&text);
+    let key = key
+        .with_all(&unit.flags)
+        .with(&text)
+        .with_all(instrumentation.parts());
     if let Some(object) = context.cache.read_record(&key) {
         return Ok(object);
     }
-    let scratch = tempfile::tempdir()?;
-    fs::write(scratch.path().join("unit.i"), text)?;
-    let mut clang = toolchain.clang.command();
-    clang.current_dir(&scratch).args(flags);
-    let output = context.capture(clang.args(["-c", "unit.i", "-o", "-"]))?;
-    if !output.status.success() {
-        return Err(failure(&String::from_utf8_lossy(&output.stderr)));
-    }
-    context.cache.write_record(&key, &output.stdout)?;
-    Ok(output.stdout)
+    let object = instrumentation.compile(&text, flags, context)?;
+    let object = object.map_err(|Rejection(text)| failure(&text))?;
+    context.cache.write_record(&key, &object)?;
+    Ok(object)
+}
+
+fn memory_checks(sysroot: &Sysroot, context: &Context) -> Result<Instrumentation> {
+    let text = fs::read(sysroot.folder().join(CHECKS))?;
+    Instrumentation::address(text, context)
 }

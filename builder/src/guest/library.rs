@@ -180,7 +180,10 @@ pub(super) fn needed_members(libraries: &[Library], program: &[Candidate]) -> Ve
 }
 
 fn index<'a>(project: &'a Project, context: &Context) -> Result<Vec<Indexed<'a>>> {
-    let (libc, tracker) = (Libc::build(context)?, Tracker::new(context)?);
+    let (libc, tracker) = (
+        Libc::build(Default::default(), context)?,
+        Tracker::new(context)?,
+    );
     let bar = context.progress.bar("indexing", project.units.len());
     let mut indexed = Vec::new();
     for units in project.units.chunks(UNITS_AT_ONCE) {

@@ -27,12 +27,18 @@ pub fn link(
     let key = inputs.fold(Key::new("link").with(&linker.identity), |key, path| {
         key.with_path(path)
     });
+    let leaks = libc
+        .extras
+        .checks_leaks
+        .then_some("--undefined=__hal_check_leaks");
+    let key = key.with_all(leaks);
     let folder = context.step(&key, "linking", |folder| {
         let scratch = tempfile::tempdir()?;
         let module = scratch.path().join(MODULE);
         let mut command = linker.command();
         command
             .args(libc.sysroot.link_flags())
+            .args(leaks)
             .args(["--error-limit=0", "--no-demangle"]);
         for (index, object) in objects.iter().enumerate() {
             let path = scratch.path().join(format!("{index}.o"));

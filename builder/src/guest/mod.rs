@@ -9,6 +9,7 @@ mod annotate;
 mod compile;
 mod diagnostics;
 mod function;
+mod instrumentation;
 mod left_out;
 mod libc;
 pub mod library;
@@ -85,18 +86,18 @@ impl Guest {
                 ..Self::default()
             });
         }
-        let libc = Libc::build(context)?;
+        let libc = Libc::build(project.extras, context)?;
         let tracker = Tracker::new(context)?;
         let preprocess = |units: Vec<Unit>, roles: Vec<Role>| {
             let all = context.parallel("preprocessing", &units, |unit| {
-                preprocess::preprocess(unit, &libc, &tracker)
+                preprocess::preprocess_own(unit.clone(), &libc, &tracker)
             })?;
             let candidate = |((unit, preprocessed), role)| Candidate {
                 unit,
                 preprocessed,
                 role,
             };
-            anyhow::Ok(units.into_iter().zip(all).zip(roles).map(candidate))
+            anyhow::Ok(all.into_iter().zip(roles).map(candidate))
         };
         let mut candidates: Vec<_> = preprocess(project.units.clone(), roles(project))?.collect();
         let read = candidates.iter().map(|it| {

@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 
 use anyhow::{Result, anyhow};
-use haliotis_prep::LANGUAGE_FLAGS;
+use haliotis_prep::{LANGUAGE_FLAGS, may_define, may_use};
 
-use super::libc::Libc;
+use super::libc::{AFL_MACROS, Libc};
 use super::tracked::{Product, Rejection, Tracker};
 use crate::project::Unit;
 
@@ -34,6 +34,11 @@ pub fn source_arguments(unit: &Unit, libc: &Libc, action: &str) -> Vec<OsString>
     arguments.extend(folders.concat());
     arguments.extend(common_flags(libc));
     arguments.extend(["-isystem".into(), libc.support.clone().into()]);
+    if libc.extras.checks_memory {
+        arguments.extend(
+            ["-Xclang", "-fsanitize=address", "-D__SANITIZE_ADDRESS__"].map(OsString::from),
+        );
+    }
     arguments.extend(unit.language_flags.iter().map(OsString::from));
     arguments.extend(macros.concat());
     arguments.extend(["-w".into(), action.into(), unit.argument().into()]);
@@ -50,6 +55,25 @@ pub fn preprocess(
         &unit.directory,
         &source_arguments(unit, libc, "-E"),
     )
+}
+
+/// Preprocesses a unit of the program. One that is left with AFL's macros gets their definitions.
+pub fn preprocess_own(
+    mut unit: Unit,
+    libc: &Libc,
+    tracker: &Tracker,
+) -> Result<(Unit, Result<Product, Rejection>)> {
+    let mut product = preprocess(&unit, libc, tracker)?;
+    let lacks_macros = |Product { bytes, .. }: &Product| {
+        memchr::memmem::find(bytes, b"__AFL_").is_some()
+            && may_use(bytes).any(|word| word.starts_with(b"__AFL_"))
+            && !may_define(bytes, "__AFL_LOOP")
+    };
+    if product.as_ref().is_ok_and(lacks_macros) {
+        (unit.preprocessor_flags).extend(["-include".into(), libc.support.join(AFL_MACROS).into()]);
+        product = preprocess(&unit, libc, tracker)?;
+    }
+    Ok((unit, product))
 }
 
 /// Preprocesses one of the C files that come with the tool.

@@ -114,6 +114,7 @@ impl Library {
             preprocessor_flags: flags.collect(),
             language_flags: member.language_flags.clone(),
             openmp: false,
+            extras: Default::default(),
             found: true,
         }
     }

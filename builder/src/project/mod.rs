@@ -24,7 +24,7 @@ use flags::{Flags, IgnoredFlags};
 use library::Library;
 pub use rust::RustPackage;
 use settings::Package;
-pub use settings::{Emit, GpuEngine, Settings, Target};
+pub use settings::{Emit, GpuEngine, Sanitizer, Settings, Target};
 use sources::{Excluded, Sources};
 pub use template::create;
 
@@ -39,6 +39,7 @@ pub struct Project {
     /// Those of `-l` that are stored.
     pub libraries: Vec<Library>,
     pub function: Option<Function>,
+    pub extras: Extras,
     /// Where the runner goes.
     pub output: PathBuf,
     pub settings: Settings,
@@ -58,8 +59,34 @@ pub struct Unit {
     pub language_flags: Vec<String>,
     /// It is compiled with `-fopenmp` natively. A guest gets only the macro `_OPENMP`.
     pub openmp: bool,
+    /// What its flags ask of the whole program.
+    pub extras: Extras,
     /// The user did not specify the file: it lies in a folder, or is an entry of a database.
     pub found: bool,
+}
+
+/// What a build adds to the program's own code.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Extras {
+    pub checks_memory: bool,
+    /// This needs the other checks too.
+    pub checks_leaks: bool,
+}
+
+impl Extras {
+    fn of(sanitizer: Sanitizer) -> Self {
+        Self {
+            checks_memory: true,
+            checks_leaks: sanitizer == Sanitizer::Leak,
+        }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            checks_memory: self.checks_memory || other.checks_memory,
+            checks_leaks: self.checks_leaks || other.checks_leaks,
+        }
+    }
 }
 
 /// A function that takes the place of `main`, and one that runs before it.
@@ -135,6 +162,17 @@ impl Project {
             (unit.preprocessor_flags)
                 .extend(headers.flat_map(|folder| ["-I".into(), folder.into()]));
         }
+        let sanitizers = settings
+            .sanitize
+            .iter()
+            .map(|&sanitizer| Extras::of(sanitizer));
+        let extras = sanitizers
+            .chain(units.iter().map(|unit| unit.extras))
+            .fold(Extras::default(), Extras::and);
+        ensure!(
+            rust.is_none() || extras == Extras::default(),
+            "`--sanitize` is for C programs; leave it out"
+        );
         let main = settings.main.as_deref();
         let main = main.map(|path| main_unit(path, &units)).transpose()?;
         if let Some(main) = main {
@@ -169,6 +207,7 @@ impl Project {
             main,
             libraries,
             function: None,
+            extras,
             output,
             settings,
             warnings,

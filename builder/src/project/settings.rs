@@ -74,6 +74,9 @@ pub struct Settings {
     /// Handle every misaligned access and NaN in the GPU's preferred engine, which slows it
     #[arg(long)]
     pub careful: bool,
+    /// Check every access to memory as AddressSanitizer does, and with `leak` also look for leaks
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "CHECKS")]
+    pub sanitize: Vec<Sanitizer>,
     /// Run the program on these files or folders first, and make it fast for inputs like them
     #[arg(long, value_name = "INPUT", num_args = 1..)]
     pub train: Vec<PathBuf>,
@@ -98,6 +101,13 @@ pub enum Target {
     Cpu,
     Cuda,
     Opencl,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Sanitizer {
+    Address,
+    Leak,
 }
 
 /// A way for a GPU to run jobs.
@@ -212,6 +222,7 @@ impl Settings {
             engine: replaced(self.engine, later.engine),
             target: replaced(self.target, later.target),
             arch: replaced(self.arch, later.arch),
+            sanitize: [self.sanitize, later.sanitize].concat(),
             careful: self.careful || later.careful,
             train: replaced(self.train, later.train),
             train_options: later.train_options.or(self.train_options),

@@ -153,7 +153,7 @@ fn calls_in(log: &str) -> Vec<Call> {
 fn build_library(library: &Path, linker: &Path, context: &Context) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     Sysroot::at(scratch.path()).unpack()?;
-    let mut compilations = Sysroot::at("").compilations();
+    let mut compilations = Sysroot::at("").compilations(false);
     compilations.retain(|Compilation { source, .. }| {
         SOURCES.iter().any(|path| source.starts_with(path)) && source != Path::new(INSTRUCTIONS)
     });

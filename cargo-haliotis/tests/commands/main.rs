@@ -13,6 +13,7 @@ mod place;
 mod projects;
 mod runners;
 mod rust;
+mod sanitizing;
 mod snapshots;
 mod training;
 mod verifying;

@@ -32,6 +32,10 @@ static void *refuse(int error) {
 #define LEAST_IN_PLACE (64 << 10)
 
 static bool is_readable_in_place(struct node *node, size_t size, off_t offset) {
+#ifdef HAL_SANITIZES
+    /* The shadow map cannot reach there. */
+    return false;
+#endif
     return node->storage == IN_REGION && node->region == SHARED_REGION &&
            node->size >= LEAST_IN_PLACE && node->offset % PAGESIZE == 0 &&
            size <= whole_pages(node->size) && offset <= whole_pages(node->size) - size;

@@ -9,6 +9,15 @@
 /* How many chunks of the request's own bin are tried before a larger bin. */
 #define SEARCH_LIMIT 16
 
+/* The sanitizer puts its own functions around these. */
+#ifdef HAL_SANITIZES
+#define __libc_malloc __hal_raw_malloc
+#define __libc_free __hal_raw_free
+#undef __hal_grow
+#undef weak_alias
+#define weak_alias(name, alias)
+#endif
+
 struct heap __hal_heap;
 #define heap __hal_heap
 

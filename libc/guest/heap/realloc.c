@@ -6,6 +6,9 @@
 
 #define heap __hal_heap
 
+/* The sanitizer has its own. */
+#ifndef HAL_SANITIZES
+
 /* Frees the end of a live chunk, if it is large enough to be a chunk itself. */
 static always_inline void shrink(struct chunk *chunk, size_t size) {
     size_t excess = size_of(chunk) - size;
@@ -100,6 +103,14 @@ void *__libc_memalign(size_t alignment, size_t request) {
 weak_alias(__libc_memalign, memalign);
 weak_alias(__libc_memalign, aligned_alloc);
 
+weak size_t malloc_usable_size(void *payload) {
+    return payload ? size_of(chunk_of(payload)) - HEADER_SIZE : 0;
+}
+
+#endif
+
+void *__libc_memalign(size_t alignment, size_t request);
+
 weak int posix_memalign(void **result, size_t alignment, size_t request) {
     if (alignment < sizeof(void *) || alignment & (alignment - 1))
         return EINVAL;
@@ -108,10 +119,6 @@ weak int posix_memalign(void **result, size_t alignment, size_t request) {
         return ENOMEM;
     *result = payload;
     return 0;
-}
-
-weak size_t malloc_usable_size(void *payload) {
-    return payload ? size_of(chunk_of(payload)) - HEADER_SIZE : 0;
 }
 
 int malloc_trim(size_t padding) {

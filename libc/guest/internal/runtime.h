@@ -65,6 +65,18 @@ void __hal_copy_from_region(void *to, enum region, hal_u64 offset, size_t size);
 /* Appends bytes to one stream of the output log. */
 void __hal_emit(enum hal_stream, const void *bytes, size_t size);
 
+/* Under `--sanitize address` the library is built again, with the folder `sanitizer`. */
+#ifdef HAL_SANITIZES
+void __hal_check_range(const void *start, size_t size, int is_write);
+void __hal_emit_unchecked(enum hal_stream, const void *bytes, size_t size);
+hal_u64 __hal_grow_valid(hal_u64 size);
+#define check_read(start, size) __hal_check_range(start, size, false)
+#define __hal_grow(size) __hal_grow_valid(size)
+#define uninstrumented __attribute__((no_sanitize("address")))
+#else
+#define uninstrumented
+#endif
+
 /* Names a call that cannot work in the job's result, and sets errno to ENOSYS. */
 void __hal_unsupported(const char *name);
 

@@ -12,6 +12,11 @@ extern weak void __hal_raise_abort(void);
 extern weak FILE __stdout_FILE, __stderr_FILE;
 extern weak size_t __stdio_write(FILE *, const unsigned char *, size_t);
 
+#ifdef HAL_SANITIZES
+extern weak void __hal_check_leaks(void);
+bool __hal_main_has_returned;
+#endif
+
 static always_inline void flush(FILE *stream) {
     if (stream && stream->wpos != stream->wbase)
         __stdio_write(stream, NULL, 0);
@@ -26,6 +31,10 @@ _Noreturn void exit(int status) {
     flush(&__stdout_FILE);
     if (__hal_write_back_mappings)
         __hal_write_back_mappings();
+#ifdef HAL_SANITIZES
+    if (__hal_check_leaks && __hal_main_has_returned)
+        __hal_check_leaks();
+#endif
     __hal_end(HAL_OUTCOME_EXIT, status & 255);
 }
 

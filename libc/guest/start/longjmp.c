@@ -4,6 +4,11 @@
 
 _Noreturn void longjmp(jmp_buf buffer, int value) {
     hal_u64 serial = buffer->__jb[0];
+#ifdef HAL_SANITIZES
+    /* Clang's code has not done this if it came here through a pointer. */
+    void __asan_handle_no_return(void);
+    __asan_handle_no_return();
+#endif
     for (;;)
         __hal_unwind(serial, value ? value : 1);
 }

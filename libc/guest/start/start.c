@@ -58,5 +58,10 @@ void _start(void) {
     if (__hal_set_short_name)
         __hal_set_short_name();
     __wasm_call_ctors();
-    exit(__hal_main(argument_count, pointers, __environ));
+    int status = __hal_main(argument_count, pointers, __environ);
+#ifdef HAL_SANITIZES
+    extern bool __hal_main_has_returned;
+    __hal_main_has_returned = true;
+#endif
+    exit(status);
 }

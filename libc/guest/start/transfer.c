@@ -20,7 +20,16 @@ void __hal_copy_from_region(void *to, enum region region, hal_u64 offset, size_t
     }
 }
 
+/* Whole words are read, which reach beyond the bytes that were asked for. */
+#ifdef HAL_SANITIZES
 void __hal_emit(enum hal_stream stream, const void *bytes, size_t size) {
+    check_read(bytes, size);
+    __hal_emit_unchecked(stream, bytes, size);
+}
+#define __hal_emit __hal_emit_unchecked
+#endif
+
+uninstrumented void __hal_emit(enum hal_stream stream, const void *bytes, size_t size) {
     const char *next = bytes;
     while (size) {
         hal_u64 count = smaller(size, HAL_ENTRY_BYTES);

@@ -9,7 +9,7 @@ use crate::abi::{self, hal_cpu_context};
 use crate::batch::Batch;
 use crate::job::{JobView, Output, Results};
 use crate::snapshot::{Snapshot, SnapshotEnd};
-use crate::{Error, Frame, Heap, Job, JobResult, Processor};
+use crate::{Error, Frame, Heap, Job, JobResult, MemoryError, Processor};
 use std::io;
 
 /// The fuel of one time slice: about 10 ms.
@@ -36,6 +36,7 @@ pub(super) struct Ended {
     is_input_too_large: bool,
     backtrace: Vec<Frame>,
     loop_frames: Vec<Frame>,
+    error: Option<Box<MemoryError>>,
     heap: Option<Box<Heap>>,
 }
 
@@ -73,8 +74,10 @@ impl<'a> Machine<'a> {
         let (bundle, limits) = (&batch.bundle, &batch.settings.limits);
         let snapshot = batch.snapshot.get().filter(|snapshot| snapshot.suits(job));
         (self.memory.start_from(snapshot, self.pages)).map_err(no_memory)?;
+        self.output.clear();
+        snapshot.inspect(|snapshot| snapshot.write_to(&mut self.output));
         let (context, native_top) = (
-            self.begin(snapshot.map(|it| &**it)),
+            self.context(snapshot.map(|it| &**it)),
             self.memory.native_top(),
         );
         let recorder = code.takes_snapshots.then(|| Recorder::begin(batch));
@@ -120,11 +123,13 @@ impl<'a> Machine<'a> {
                 _ => backtrace::of(&running.context, &self.memory, bundle),
             },
             loop_frames: Vec::new(),
+            error: None,
             heap: (batch.settings.keeps_heaps).then(|| Box::new(self.memory.heap(state.heap_end))),
         };
         if is_out_of_fuel && running.console.is_none() {
             ended.loop_frames = find_loop(code, batch, &self.memory, &mut running);
         }
+        let console_input = running.take_console_input();
         let Running {
             context,
             log_entries,
@@ -144,14 +149,72 @@ impl<'a> Machine<'a> {
             .memory
             .reset(context.stack_low, context.job.heap_end, work))
         .map_err(no_memory)?;
+        if state.outcome == abi::HAL_OUTCOME_MEMORY_ERROR {
+            let job = console_input.as_ref().map_or(job, |input| JobView {
+                input: &input.words,
+                input_size: input.size,
+                ..job
+            });
+            self.describe_memory_error(job, &mut ended)?;
+        }
         match failure {
             Some(error) => Err(error),
             None => Ok((state.outcome != 0 || ended.is_input_too_large).then_some(ended)),
         }
     }
 
-    /// Begins a job's output, and returns its context.
-    fn begin(&mut self, snapshot: Option<&Snapshot>) -> hal_cpu_context {
+    /// Reads the job's description of its error, and finds where the object was allocated and freed.
+    fn describe_memory_error(&mut self, job: JobView, ended: &mut Ended) -> Result<(), Error> {
+        let Some((mut error, times)) = MemoryError::read(&self.output.memory_error) else {
+            // A guest can name any outcome, and the output limit may have cut the description.
+            ended.report.outcome = abi::HAL_OUTCOME_TRAP;
+            return Ok(());
+        };
+        let (is_leak, times) = (
+            error.is_leak(),
+            times.map(|time| time.min(ended.report.fuel)),
+        );
+        if let Some(object) = error.object.as_mut().filter(|_| times[0] > 0) {
+            [object.allocated, object.freed] = self.backtraces_at(job, times)?;
+            if is_leak {
+                ended.backtrace.clone_from(&object.allocated);
+            }
+        }
+        ended.error = Some(Box::new(error));
+        Ok(())
+    }
+
+    /// Runs a job again, and takes its backtrace as it reaches each amount of fuel. That of 0 is empty.
+    fn backtraces_at(&mut self, job: JobView, times: [u64; 2]) -> Result<[Vec<Frame>; 2], Error> {
+        let (batch, code) = (self.batch, self.code);
+        let snapshot = batch.snapshot.get();
+        let snapshot = snapshot.filter(|it| it.job.fuel < times[0] && it.suits(job));
+        (self.memory.start_from(snapshot, self.pages)).map_err(no_memory)?;
+        let (context, native_top) = (
+            self.context(snapshot.map(|it| &**it)),
+            self.memory.native_top(),
+        );
+        let mut running = Running::new(context, job, (&self.memory, &mut self.output), None, None);
+        running.discards_output = true;
+        // SAFETY: As in `run`.
+        unsafe { code.start((&raw mut running).cast(), native_top) };
+        let backtraces = times.map(|time| {
+            let state = running.context.job;
+            if time <= state.fuel || state.outcome != 0 {
+                return Vec::new();
+            }
+            // SAFETY: As in `run`. The job has not ended.
+            unsafe { (code.resume)((&raw mut running).cast(), time - 1 - state.fuel) };
+            backtrace::of(&running.context, &self.memory, &batch.bundle)
+        });
+        let end = running.context;
+        self.memory.clear_control_stack();
+        let work = end.job.fuel - context.job.fuel;
+        (self.memory.reset(end.stack_low, end.job.heap_end, work)).map_err(no_memory)?;
+        Ok(backtraces)
+    }
+
+    fn context(&mut self, snapshot: Option<&Snapshot>) -> hal_cpu_context {
         let Batch {
             settings, shared, ..
         } = self.batch;
@@ -162,9 +225,7 @@ impl<'a> Machine<'a> {
             log_capacity: LOG_CAPACITY as u32,
             ..Default::default()
         };
-        self.output.clear();
         if let Some(snapshot) = snapshot {
-            snapshot.write_to(&mut self.output);
             (context.job, context.stack_low) = (snapshot.job, snapshot.stack_low());
             context.record = snapshot.record.as_ptr() as u64;
             context.record_size = size_of_val(&snapshot.record[..]) as u64;
@@ -194,6 +255,7 @@ impl<'a> Machine<'a> {
             input_size: ended.input_size,
             backtrace: ended.backtrace,
             loop_frames: ended.loop_frames,
+            error: ended.error,
             heap: ended.heap,
             ..JobResult::new(job, shared, &ended.report, output, Processor::Cpu)
         }

@@ -78,6 +78,13 @@ impl<'a, 'b> Running<'a, 'b> {
         running
     }
 
+    /// The job's input with all that the console has given, if it has one.
+    pub(super) fn take_console_input(&mut self) -> Option<Region> {
+        self.console
+            .is_some()
+            .then(|| std::mem::take(&mut self.console_input))
+    }
+
     fn publish_input(&mut self) {
         let (words, size) = match self.console {
             Some(_) => (&self.console_input.words[..], self.console_input.size),

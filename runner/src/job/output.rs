@@ -27,6 +27,7 @@ pub(crate) struct Output {
     pub stderr: Vec<u8>,
     pub(super) journal: Vec<u8>,
     pub(super) unsupported: Vec<u8>,
+    pub memory_error: Vec<u8>,
     size: u64,
     pub(super) limit: u64,
 }
@@ -46,6 +47,7 @@ impl Output {
             &mut self.stderr,
             &mut self.journal,
             &mut self.unsupported,
+            &mut self.memory_error,
         ] {
             stream.clear();
             stream.shrink_to(2 * SHORT_STREAM);
@@ -71,6 +73,7 @@ impl Output {
             abi::HAL_STREAM_STDERR => &mut self.stderr,
             abi::HAL_STREAM_FILES => &mut self.journal,
             abi::HAL_STREAM_UNSUPPORTED => &mut self.unsupported,
+            abi::HAL_STREAM_MEMORY_ERROR => &mut self.memory_error,
             _ => return,
         };
         let needed = run.len() * abi::HAL_ENTRY_BYTES as usize + 1;

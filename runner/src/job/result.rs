@@ -4,6 +4,7 @@ use super::block::JobView;
 use super::heap::Heap;
 use super::input::Job;
 use super::journal;
+use super::memory_error::MemoryError;
 use super::output::{Output, fitted};
 use super::region::{Region, normalised};
 use crate::abi;
@@ -44,6 +45,9 @@ pub struct JobResult {
     pub backtrace: Vec<Frame>,
     /// For a job of a batch that ran out of fuel, lines of the loop that it was in.
     pub loop_frames: Vec<Frame>,
+    /// It is there if the outcome is [`Outcome::MemoryError`].
+    #[serde(default)]
+    pub error: Option<Box<MemoryError>>,
     /// It is there if the settings keep heaps and the CPU ran the job.
     pub heap: Option<Box<Heap>>,
 }
@@ -64,6 +68,8 @@ pub enum Outcome {
     Signal,
     /// The job did not run, because its input could not be read.
     UnreadableInput,
+    /// A check of `--sanitize` failed.
+    MemoryError,
 }
 
 /// What ran a job.
@@ -98,6 +104,7 @@ impl Outcome {
             Self::OutputLimit => "output-limit",
             Self::Signal => "signal",
             Self::UnreadableInput => "unreadable-input",
+            Self::MemoryError => "memory-error",
         }
     }
 
@@ -112,6 +119,7 @@ impl Outcome {
             abi::HAL_OUTCOME_OUT_OF_FUEL => (Self::OutOfFuel, 152),
             abi::HAL_OUTCOME_OUTPUT_LIMIT => (Self::OutputLimit, 153),
             abi::HAL_OUTCOME_SIGNAL => (Self::Signal, status as u8 | 128),
+            abi::HAL_OUTCOME_MEMORY_ERROR => (Self::MemoryError, 134),
             _ => (Self::Trap, 132),
         }
     }
@@ -225,6 +233,7 @@ impl JobResult {
             out_of_memory: false,
             backtrace: Vec::new(),
             loop_frames: Vec::new(),
+            error: None,
             heap: None,
         }
     }

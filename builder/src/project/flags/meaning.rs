@@ -11,6 +11,8 @@ pub enum Meaning {
     Language(String),
     OptimisationLevel(String),
     OpenMp(bool),
+    /// The list of `-fsanitize=`.
+    Sanitizers(String),
     /// The language that `-x` gives the sources.
     SourceLanguage(String),
     /// It only tunes, checks or links a native build.
@@ -59,7 +61,7 @@ const DIALECT_OPTIONS: &str = "wrapv strict-aliasing strict-overflow signed-char
 const NOT_FOLLOWED: &[(Option<Reason>, &str)] = &[
     (
         None,
-        "-fsanitize=fuzzer -fsanitize=fuzzer-no-link -fsanitize-* -fno-sanitize* -fno-trapv
+        "-fsanitize-* -fno-sanitize* -fno-trapv
          -fno-fast-math -fno-finite-math-only -fno-unsafe-math-optimizations -fno-associative-math
          -fno-reciprocal-math -ffp-contract=off -fexcess-precision=* -fmath-errno -fsigned-zeros
          -mfpmath=sse -march=x86-64 -march=x86-64-v2 -fexec-charset=UTF-8 -fexec-charset=utf-8
@@ -73,7 +75,7 @@ const NOT_FOLLOWED: &[(Option<Reason>, &str)] = &[
     ),
     (Some(Reason::Processor), "-march=* -mcpu=* -mfma* -mavx* -xHost"),
     (Some(Reason::WordSize), "-m32 -mx32 -m16"),
-    (Some(Reason::Checks), "-fsanitize=* -ftrapv -fbounds-check"),
+    (Some(Reason::Checks), "-ftrapv -fbounds-check"),
     (
         Some(Reason::Instrumentation),
         "--coverage -coverage -pg -fprofile-arcs -ftest-coverage -fprofile-generate*
@@ -146,6 +148,8 @@ pub fn meaning_of(flag: &str) -> Meaning {
         .is_some_and(|list| list.split(',').any(|one| lists(LINKER_OPTIONS, one)))
     {
         Meaning::Ignored(Reason::Linker)
+    } else if let Some(list) = flag.strip_prefix("-fsanitize=") {
+        Meaning::Sanitizers(list.into())
     } else if let Some((reason, _)) = row {
         reason.map_or(Meaning::Harmless, Meaning::Ignored)
     } else if let Some(meaning) = preprocessor(flag) {

@@ -8,11 +8,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use clap::ValueEnum;
 
 pub use expansion::expanded;
 pub use meaning::{Meaning, Reason, joined, meaning_of, standard};
 
-use super::{Settings, Unit, some_of};
+use super::{Extras, Sanitizer, Settings, Unit, some_of};
 
 /// What a guest takes from a compiler's flags.
 #[derive(Clone, Default, PartialEq)]
@@ -21,6 +22,7 @@ pub struct Flags {
     pub preprocessor: Vec<(&'static str, OsString)>,
     pub language: Vec<String>,
     pub openmp: Option<bool>,
+    pub extras: Extras,
 }
 
 /// The flags that a guest does not follow, gathered so that each reason is given once.
@@ -100,6 +102,14 @@ impl Flags {
             Meaning::Preprocessor(flag, value) => self.preprocessor.push((flag, value.into())),
             Meaning::Language(flag) => self.language.push(flag),
             Meaning::OpenMp(is_on) => self.openmp = Some(is_on),
+            Meaning::Sanitizers(list) => {
+                for name in list.split(',').filter(|name| !name.starts_with("fuzzer")) {
+                    match Sanitizer::from_str(name, false) {
+                        Ok(sanitizer) => self.extras = self.extras.and(Extras::of(sanitizer)),
+                        Err(_) => ignored.add(Reason::Checks, &format!("-fsanitize={name}")),
+                    }
+                }
+            }
             Meaning::Ignored(reason) => ignored.add(reason, flag),
             Meaning::OptimisationLevel(level) if level == "fast" => {
                 ignored.add(Reason::Arithmetic, "the -ffast-math in -Ofast");
@@ -113,6 +123,7 @@ impl Flags {
         self.preprocessor.extend_from_slice(&later.preprocessor);
         self.language.extend_from_slice(&later.language);
         self.openmp = later.openmp.or(self.openmp);
+        self.extras = self.extras.and(later.extras);
         self
     }
 
@@ -137,6 +148,7 @@ impl Flags {
                 .collect(),
             language_flags: [&defaults[..], &self.language].concat(),
             openmp,
+            extras: self.extras,
             found,
         }
     }
@@ -238,7 +250,7 @@ mod tests {
 
     #[test]
     fn no_flag_that_can_change_a_result_is_passed_over() {
-        let line = "-ffast-math -march=native -mfma -m32 -fsanitize=address,fuzzer -ftrapv -fshort-wchar
+        let line = "-ffast-math -march=native -mfma -m32 -ftrapv -fshort-wchar
             -fsingle-precision-constant -fexec-charset=latin1 -mms-bitfields -nostdinc --sysroot /a -I-
             -iprefix a -include-pch a.pch --coverage -ffp-contract=fast -fnever-heard-of -undef";
         for meaning in meanings(line) {
