@@ -26,7 +26,7 @@ setup:
 	@scripts/setup.sh
 
 test-setup:
-	@scripts/setup.sh --rust ocl-icd-libopencl1 pocl-opencl-icd tmux
+	@scripts/setup.sh --rust lcov ocl-icd-libopencl1 pocl-opencl-icd tmux
 
 release: setup
 	cargo build --locked --release -p cargo-haliotis

@@ -27,6 +27,17 @@ static int test_one(FILE *input) {
 int main(int argc, char **argv) {
     if (LLVMFuzzerInitialize)
         LLVMFuzzerInitialize(&argc, &argv);
+#ifdef __SANITIZE_ADDRESS__
+    /* A job of the fuzzer has its input at hand. */
+    __attribute__((weak)) void *__hal_fuzz_input(size_t *size);
+    size_t size;
+    uint8_t *data = __hal_fuzz_input ? __hal_fuzz_input(&size) : NULL;
+    if (data) {
+        LLVMFuzzerTestOneInput(data, size);
+        free(data);
+        return 0;
+    }
+#endif
     int files = 0;
     for (int index = 1; index < argc; index++) {
         /* A file whose name starts with a dash is still a file. */

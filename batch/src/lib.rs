@@ -10,6 +10,7 @@ macro_rules! say {
 }
 
 mod column_type;
+mod coverage;
 mod dyno;
 mod extract;
 mod failures;
@@ -217,6 +218,7 @@ fn run_batch(
         );
     }
     warn_of_overlap(source_length.filter(|_| measured.is_none()));
+    let coverage = outputs.take_coverage();
     let mut tally = outputs.tally;
     tally.add(outputs.history.tally);
     let was_told_to_end = settings.interrupt.load(Ordering::Relaxed);
@@ -245,6 +247,7 @@ fn run_batch(
     if let Some((dump, shown)) = dump.zip(options.dump_heap) {
         dump.print(shown)?;
     }
+    coverage.map_or(Ok(()), coverage::Coverage::finish)?;
     let concluded = conclude(plan, &tally, &statistics, started);
     if options.stats {
         summary::print_readings(&start, &dashboard.counters());

@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::{Context as _, Result};
 use haliotis_runner::{Console, INPUT_LIMIT, Outcome, Program, Statistics};
 
+use super::coverage::Coverage;
 use super::heap_dump::Dump;
 use super::outputs::{Brief, Outputs};
 use super::plan::Work;
@@ -98,6 +99,7 @@ pub(crate) fn run(
     if let Some((dump, shown)) = dump.zip(options.dump_heap) {
         dump.print(shown)?;
     }
+    outputs.take_coverage().map_or(Ok(()), Coverage::finish)?;
     conclude(plan, &outputs.tally, &statistics, started)?;
     Ok(match (outputs.tally.failed, brief.status) {
         (0, _) => 0,

@@ -10,6 +10,7 @@
 pub mod abi;
 mod bytecode;
 mod code;
+pub mod coverage;
 mod format_1;
 mod format_2;
 mod identity;

@@ -38,6 +38,8 @@ pub enum Command {
         #[command(flatten)]
         leniency: Leniency,
     },
+    /// Build with memory checks and coverage, and search for inputs that fail. `-- --help` lists its options
+    Fuzz(RunOptions),
     /// Store a library's C sources once, so that builds find them with -lNAME
     Library {
         /// What follows -l, such as gsl
@@ -153,6 +155,7 @@ pub fn parse(mut arguments: Vec<OsString>) -> Command {
     | Command::Check { build, .. }
     | Command::Library { build, .. }
     | Command::Run(RunOptions { build, .. })
+    | Command::Fuzz(RunOptions { build, .. })
     | Command::Verify {
         run: RunOptions { build, .. },
         ..

@@ -58,7 +58,13 @@ enum hal_stream {
     HAL_STREAM_UNSUPPORTED = 4,
     /* A `struct hal_memory_error`, its kind and its object's name. Both texts end in NUL. */
     HAL_STREAM_MEMORY_ERROR = 5,
+    /* An entry for each counter that is not 0: its index, and its value in the bits above. */
+    HAL_STREAM_COVERAGE = 6,
 };
+
+/* The counters of edges come first, and then those of lines. */
+#define HAL_COUNTER_INDEX_BITS 24
+#define HAL_FIRST_LINE_COUNTER 0x800000
 
 enum hal_access_kind { HAL_ACCESS_READ = 1, HAL_ACCESS_WRITE = 2 };
 

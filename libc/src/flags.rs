@@ -33,7 +33,7 @@ const SANITIZED: &[(&str, &str, bool)] = &[
     // These are given next to no pointers.
     ("builtins/ src/math/ src/complex/ haliotis/math/", "", false),
     (
-        "haliotis/sanitizer/ haliotis/heap/malloc haliotis/heap/mallinfo",
+        "haliotis/coverage/ haliotis/sanitizer/ haliotis/heap/malloc haliotis/heap/mallinfo",
         "-DHAL_SANITIZES",
         false,
     ),

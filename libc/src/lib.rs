@@ -85,9 +85,10 @@ impl Sysroot {
             .filter(|(name, _)| sanitizes || !name.starts_with(SANITIZER))
             .filter_map(|(name, _)| Some((name, name.strip_suffix(".c")?)));
         let compilation = |(name, stem): (&&str, &str)| {
-            let (more_flags, is_checked) = sanitizes
-                .then(|| flags::sanitized(name))
-                .unwrap_or_default();
+            let (more_flags, is_checked) = match sanitizes {
+                true => flags::sanitized(name),
+                false => Default::default(),
+            };
             Compilation {
                 source: self.folder.join(name),
                 object: self

@@ -143,6 +143,12 @@ pub(crate) struct Options {
     /// Those two in the order in which they were given, each with the output that it reads.
     #[arg(skip)]
     pub extractors: Vec<(String, String)>,
+    /// Write the lines that the jobs reached in lcov's format. It needs a build with --coverage
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["resume", "merge", "dyno"], help_heading = "Output")]
+    pub coverage: Option<PathBuf>,
+    /// Copy a few small inputs that keep all the edges into a new folder. It needs the same build
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["resume", "merge", "dyno", "shard"], help_heading = "Output")]
+    pub minimize: Option<PathBuf>,
     /// Compare each job's standard output with a file, such as {.}.out, and print a score
     #[arg(long, value_name = "PATH", help_heading = "Output")]
     pub expect: Option<OsString>,
@@ -260,6 +266,7 @@ impl Options {
             &mut self.out_dir,
             &mut self.joblog,
             &mut self.save_table,
+            &mut self.coverage,
         ];
         for path in names.into_iter().flatten().filter(|path| !is_stream(path)) {
             let text = path.as_os_str().as_bytes();
@@ -377,6 +384,8 @@ impl Options {
             && self.saves.is_empty()
             && self.expect.is_none()
             && self.save_table.is_none()
+            && self.minimize.is_none()
+            && self.coverage.as_deref().is_none_or(|path| !is_stream(path))
     }
 
     /// `--results`, if that is a file which can be read back.
@@ -423,7 +432,15 @@ impl Options {
             .dyno
             .iter()
             .flat_map(|table| [table.clone(), table.with_extension("svg")]);
-        files.chain(dyno).chain(self.out_dir.clone()).collect()
+        files
+            .chain(dyno)
+            .chain(
+                [&self.out_dir, &self.coverage, &self.minimize]
+                    .into_iter()
+                    .flatten()
+                    .cloned(),
+            )
+            .collect()
     }
 }
 

@@ -19,6 +19,7 @@ use super::record::Line;
 use super::save::Save;
 use super::table::{Layout, write_row};
 use super::{folder, joblog};
+use crate::coverage::Coverage;
 use crate::ok_status::OkStatus;
 use crate::placeholders::{Template, Values, Vocabulary};
 use crate::recipe::Recipe;
@@ -42,6 +43,7 @@ pub(super) struct Digester<'a> {
     pub table: Option<(Layout, u8)>,
     /// The jobs whose rows an earlier run wrote.
     pub rows_written: RoaringTreemap,
+    pub coverage: Option<Coverage<'a>>,
     pub saves: Vec<Save>,
     pub expect: Option<Template>,
     pub ok_status: OkStatus,
@@ -357,6 +359,9 @@ impl Digester<'_> {
     fn count(&self, result: &JobResult, succeeded: bool, tally: &mut Tally) {
         let options = &self.plan.options;
         tally.count(result);
+        self.coverage
+            .iter()
+            .for_each(|coverage| coverage.add(result));
         if result.out_of_memory {
             tally.count_out_of_memory();
         }

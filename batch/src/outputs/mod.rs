@@ -27,6 +27,7 @@ use std::time::Duration;
 use haliotis_runner::{Processor, Reorder, Results};
 use roaring::RoaringTreemap;
 
+use super::coverage::Coverage;
 use super::replicates::Sameness;
 use super::sources::Progress;
 use super::tally::Tally;
@@ -231,6 +232,10 @@ impl<'a> Outputs<'a> {
             (Some(record), Some(table)) => record.copy_to(&beside(table, RECORD)),
             _ => Ok(()),
         }
+    }
+
+    pub(super) fn take_coverage(&mut self) -> Option<Coverage<'a>> {
+        self.digester.coverage.take()
     }
 
     pub(super) fn has_started(&self) -> bool {

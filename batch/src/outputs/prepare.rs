@@ -14,6 +14,7 @@ use super::save::{self, Save};
 use super::table::Layout;
 use super::{LATE, Outputs, RECORD, beside, lost, writing};
 use crate::Plan;
+use crate::coverage::Coverage;
 use crate::options::Options;
 use crate::plan::Work;
 use crate::sources::files;
@@ -78,6 +79,7 @@ impl<'a> Outputs<'a> {
             vocabulary: work.vocabulary.clone(),
             table,
             rows_written: Default::default(),
+            coverage: Coverage::prepare(options, work, bundle)?,
             saves,
             expect,
             ok_status: options.ok_status.clone().unwrap_or_default(),

@@ -49,7 +49,9 @@ impl Built {
         let cuda = targets::plan_cuda(&project.settings, &context)?;
         let guest = Guest::build(&project, &context)?;
         let obstacles = guest.render(Detail::Obstacles, console::colors_enabled_stderr());
-        context.progress.print(obstacles.as_bytes());
+        if !project.hides_warnings || guest.module.is_none() {
+            context.progress.print(obstacles.as_bytes());
+        }
         emit::guest(&project, &guest)?;
         let Some(module) = &guest.module else {
             bail!("cannot build {}; fix the errors above", project.name);

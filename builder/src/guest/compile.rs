@@ -12,6 +12,7 @@ use super::libc::Libc;
 use super::preprocess::common_flags;
 use super::tracked::Rejection;
 use crate::context::{Context, Key};
+use crate::project::Counting;
 
 const PACKED_OBJECT: &str = "unit.o.packed";
 
@@ -34,12 +35,24 @@ pub fn compile(
         // Without line tables the driver counts as part of the C library, and is never a site.
         None => flags.push("-O2".into()),
     }
+    let instrumentation = match &source.unit {
+        Some(unit) => libc
+            .instrumentation
+            .clone()
+            .counting(libc.extras.counting, &unit.directory),
+        None => libc.instrumentation.clone(),
+    };
     let text = fs::read(&source.path)?;
     let key = Key::new("packed-object")
         .with(&clang.identity)
         .with_all(flags.iter().map(|flag| flag.as_encoded_bytes()))
         .with(&text)
-        .with_all(libc.instrumentation.parts());
+        .with_all(instrumentation.parts());
+    // The counters of lines are this tool's own work.
+    let key = match libc.extras.counting {
+        Counting::EdgesAndLines => key.with_this_tool()?,
+        _ => key,
+    };
     let name = source
         .unit
         .as_ref()
@@ -51,7 +64,7 @@ pub fn compile(
 
     let mut rejection = None;
     let folder = context.step(&key, &label, |folder| {
-        let object = match libc.instrumentation.compile(&text, &flags, context)? {
+        let object = match instrumentation.compile(&text, &flags, context)? {
             Ok(object) => object,
             Err(rejected) => {
                 rejection = Some(rejected);

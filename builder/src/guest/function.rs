@@ -45,8 +45,8 @@ pub(super) fn add_calls(
     let setup = setup.transpose()?;
 
     ensure!(
-        !libc.extras.checks_memory,
-        "a function cannot be built with `--sanitize`; build a program around it"
+        libc.extras == Default::default(),
+        "a function cannot be built with `--sanitize` or `--coverage`; build a program around it"
     );
     let takes_arrays = setup
         .iter()

@@ -1,4 +1,4 @@
-//! Compiles a prepared source into an object, with any checks of `--sanitize`.
+//! Compiles a prepared source into an object, with any checks of `--sanitize` and counters of `--coverage`.
 //!
 //! Clang's AddressSanitizer expects its shadow map at a fixed address, and a job has no room for that.
 //! So clang is told to call a function for every check. Those functions are appended to the source, and a
@@ -6,13 +6,17 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use super::line_counters;
 use super::tracked::Rejection;
 use crate::context::Context;
+use crate::project::{Counting, Extras};
 
 const SOURCE: &str = "unit.i";
+const WITH_COUNTERS: &str = "unit.ll";
 const BITCODE: &str = "unit.bc";
 
 /// Older versions write some of a frame's marks directly.
@@ -27,12 +31,37 @@ const ADDRESS: &str = "-Xclang -fsanitize=address -Xclang -fsanitize-address-use
 /// The library's own variables need no gaps.
 const ADDRESS_IN_LIBC: &str = "-mllvm -asan-globals=0 -mllvm -asan-stack=0";
 
+const EDGES: &str =
+    "-Xclang -fsanitize-coverage-type=3 -Xclang -fsanitize-coverage-inline-8bit-counters";
+/// Clang insists on noting something else too, and a flag for each function costs least.
+const COMPARISONS: &str = "-Xclang -fsanitize-coverage-trace-cmp
+    -Xclang -fsanitize-coverage-type=1 -Xclang -fsanitize-coverage-inline-bool-flag
+    -fno-builtin-memcmp -fno-builtin-bcmp -fno-builtin-strcmp -fno-builtin-strncmp -fno-builtin-strstr";
+
 /// What makes a unit's object differ from an ordinary one.
 #[derive(Clone, Default)]
 pub struct Instrumentation {
     flags: Vec<&'static str>,
     /// Preprocessed C, which defines the functions that the instrumented code calls.
     appended: Vec<u8>,
+    /// The folder that the unit's paths start from, if its lines are counted.
+    lines_from: Option<PathBuf>,
+}
+
+/// What the linker needs to add the parts of the C library that nothing refers to.
+pub fn link_flags(extras: Extras) -> Vec<&'static str> {
+    let counting = match extras.counting {
+        Counting::Nothing => "",
+        Counting::EdgesAndLines => "--wrap=_exit --wrap=_Exit",
+        Counting::NewEdges => "--wrap=_exit --wrap=_Exit --undefined=__hal_end_fuzzing",
+        Counting::Comparisons => {
+            "--wrap=memcmp --wrap=strcmp --wrap=strncmp --wrap=strcasecmp --wrap=strncasecmp --wrap=strstr"
+        }
+    };
+    let leaks = extras
+        .checks_leaks
+        .then_some("--undefined=__hal_check_leaks");
+    counting.split_whitespace().chain(leaks).collect()
 }
 
 impl Instrumentation {
@@ -50,6 +79,7 @@ impl Instrumentation {
         Ok(Self {
             flags: ADDRESS.split_whitespace().collect(),
             appended: checks,
+            lines_from: None,
         })
     }
 
@@ -58,11 +88,27 @@ impl Instrumentation {
         self
     }
 
+    pub fn counting(mut self, counting: Counting, directory: &Path) -> Self {
+        let flags = match counting {
+            Counting::Nothing => "",
+            Counting::EdgesAndLines | Counting::NewEdges => EDGES,
+            Counting::Comparisons => COMPARISONS,
+        };
+        self.flags.extend(flags.split_whitespace());
+        self.lines_from = (counting == Counting::EdgesAndLines).then(|| directory.to_owned());
+        self
+    }
+
     /// All that the object depends on, for a cache's key.
     pub fn parts(&self) -> impl Iterator<Item = &[u8]> {
         let flags = self.flags.iter().map(|flag| flag.as_bytes());
         flags
             .chain([&self.appended[..]])
+            .chain(
+                self.lines_from
+                    .iter()
+                    .map(|it| it.as_os_str().as_encoded_bytes()),
+            )
             .filter(|part| !part.is_empty())
     }
 
@@ -88,10 +134,30 @@ impl Instrumentation {
                 )),
             })
         };
-        if self.flags.is_empty() {
-            return clang(&[SOURCE, "-o", "-"]);
+        let with_flags = |arguments: &[&str]| clang(&[&self.flags[..], arguments].concat());
+        let mut source = SOURCE;
+        if let Some(directory) = &self.lines_from {
+            let ir = match with_flags(&[
+                "-Xclang",
+                "-disable-llvm-passes",
+                "-S",
+                "-emit-llvm",
+                SOURCE,
+                "-o",
+                "-",
+            ])? {
+                Ok(ir) => ir,
+                rejected => return Ok(rejected),
+            };
+            let [ir, text] = [&ir, text].map(String::from_utf8_lossy);
+            let counted = line_counters::add(&ir, &text, directory, context.cache.root());
+            source = WITH_COUNTERS;
+            fs::write(scratch.path().join(source), counted)?;
         }
-        match clang(&[&self.flags[..], &["-emit-llvm", SOURCE, "-o", BITCODE]].concat())? {
+        if self.appended.is_empty() {
+            return with_flags(&[source, "-o", "-"]);
+        }
+        match with_flags(&["-emit-llvm", source, "-o", BITCODE])? {
             Ok(_) => clang(&[BITCODE, "-o", "-"]),
             rejected => Ok(rejected),
         }

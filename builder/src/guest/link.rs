@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, bail};
 use haliotis_bundle::sparse;
 use haliotis_prep::{Obstacle, ObstacleKind, Report, Severity};
 
+use super::instrumentation;
 use super::libc::Libc;
 use crate::context::{Context, Key};
 
@@ -27,18 +28,15 @@ pub fn link(
     let key = inputs.fold(Key::new("link").with(&linker.identity), |key, path| {
         key.with_path(path)
     });
-    let leaks = libc
-        .extras
-        .checks_leaks
-        .then_some("--undefined=__hal_check_leaks");
-    let key = key.with_all(leaks);
+    let extra_flags = instrumentation::link_flags(libc.extras);
+    let key = key.with_all(&extra_flags);
     let folder = context.step(&key, "linking", |folder| {
         let scratch = tempfile::tempdir()?;
         let module = scratch.path().join(MODULE);
         let mut command = linker.command();
         command
             .args(libc.sysroot.link_flags())
-            .args(leaks)
+            .args(&extra_flags)
             .args(["--error-limit=0", "--no-demangle"]);
         for (index, object) in objects.iter().enumerate() {
             let path = scratch.path().join(format!("{index}.o"));

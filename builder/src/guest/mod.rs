@@ -13,6 +13,7 @@ mod instrumentation;
 mod left_out;
 mod libc;
 pub mod library;
+mod line_counters;
 mod link;
 mod preprocess;
 pub mod rust;

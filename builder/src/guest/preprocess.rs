@@ -7,7 +7,7 @@ use haliotis_prep::{LANGUAGE_FLAGS, may_define, may_use};
 
 use super::libc::{AFL_MACROS, Libc};
 use super::tracked::{Product, Rejection, Tracker};
-use crate::project::Unit;
+use crate::project::{Counting, Unit};
 
 /// The flags that every stage of every unit starts with.
 pub fn common_flags(libc: &Libc) -> Vec<OsString> {
@@ -38,6 +38,12 @@ pub fn source_arguments(unit: &Unit, libc: &Libc, action: &str) -> Vec<OsString>
         arguments.extend(
             ["-Xclang", "-fsanitize=address", "-D__SANITIZE_ADDRESS__"].map(OsString::from),
         );
+    }
+    if matches!(
+        libc.extras.counting,
+        Counting::NewEdges | Counting::Comparisons
+    ) {
+        arguments.push("-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION".into());
     }
     arguments.extend(unit.language_flags.iter().map(OsString::from));
     arguments.extend(macros.concat());

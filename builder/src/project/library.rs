@@ -23,6 +23,7 @@ pub(super) const PARTS_OF_LIBC: &[&str] = &[
     "c", "m", "pthread", "dl", "rt", "util", "crypt", "resolv", "gcc",
 ];
 
+#[derive(Clone)]
 pub struct Library {
     pub folder: PathBuf,
     pub members: Vec<Member>,
@@ -35,7 +36,7 @@ pub struct Index {
 }
 
 /// One source of a library, with its original paths.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Member {
     pub source: PathBuf,
     pub directory: PathBuf,

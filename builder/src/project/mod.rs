@@ -2,6 +2,7 @@
 
 mod command_line;
 mod compile_commands;
+mod extras;
 mod flags;
 mod languages;
 pub mod library;
@@ -19,6 +20,7 @@ use std::{env, fs};
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
 
 pub use command_line::respelled;
+pub use extras::{Counting, Extras};
 pub use flags::macro_name;
 use flags::{Flags, IgnoredFlags};
 use library::Library;
@@ -28,6 +30,7 @@ pub use settings::{Emit, GpuEngine, Sanitizer, Settings, Target};
 use sources::{Excluded, Sources};
 pub use template::create;
 
+#[derive(Clone)]
 pub struct Project {
     /// The program's `argv[0]`.
     pub name: String,
@@ -44,6 +47,8 @@ pub struct Project {
     pub output: PathBuf,
     pub settings: Settings,
     pub warnings: Vec<String>,
+    /// Whether another build has shown the warnings about the sources already.
+    pub hides_warnings: bool,
 }
 
 /// One compilation of one source file.
@@ -65,31 +70,8 @@ pub struct Unit {
     pub found: bool,
 }
 
-/// What a build adds to the program's own code.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Extras {
-    pub checks_memory: bool,
-    /// This needs the other checks too.
-    pub checks_leaks: bool,
-}
-
-impl Extras {
-    fn of(sanitizer: Sanitizer) -> Self {
-        Self {
-            checks_memory: true,
-            checks_leaks: sanitizer == Sanitizer::Leak,
-        }
-    }
-
-    fn and(self, other: Self) -> Self {
-        Self {
-            checks_memory: self.checks_memory || other.checks_memory,
-            checks_leaks: self.checks_leaks || other.checks_leaks,
-        }
-    }
-}
-
 /// A function that takes the place of `main`, and one that runs before it.
+#[derive(Clone)]
 pub struct Function {
     pub name: String,
     pub setup: Option<String>,
@@ -162,16 +144,25 @@ impl Project {
             (unit.preprocessor_flags)
                 .extend(headers.flat_map(|folder| ["-I".into(), folder.into()]));
         }
+        let counting = if settings.coverage {
+            Counting::EdgesAndLines
+        } else {
+            Counting::Nothing
+        };
         let sanitizers = settings
             .sanitize
             .iter()
             .map(|&sanitizer| Extras::of(sanitizer));
-        let extras = sanitizers
-            .chain(units.iter().map(|unit| unit.extras))
-            .fold(Extras::default(), Extras::and);
+        let extras = sanitizers.chain(units.iter().map(|unit| unit.extras)).fold(
+            Extras {
+                counting,
+                ..Extras::default()
+            },
+            Extras::and,
+        );
         ensure!(
             rust.is_none() || extras == Extras::default(),
-            "`--sanitize` is for C programs; leave it out"
+            "`--sanitize` and `--coverage` are for C programs; leave them out"
         );
         let main = settings.main.as_deref();
         let main = main.map(|path| main_unit(path, &units)).transpose()?;
@@ -211,6 +202,7 @@ impl Project {
             output,
             settings,
             warnings,
+            hides_warnings: false,
         })
     }
 }

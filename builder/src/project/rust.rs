@@ -12,6 +12,7 @@ use crate::context::RustToolchain;
 
 const GUEST_CRATE: &str = "haliotis-guest";
 
+#[derive(Clone)]
 pub struct RustPackage {
     /// It is absolute.
     pub folder: PathBuf,

@@ -77,6 +77,9 @@ pub struct Settings {
     /// Check every access to memory as AddressSanitizer does, and with `leak` also look for leaks
     #[arg(long, value_enum, value_delimiter = ',', value_name = "CHECKS")]
     pub sanitize: Vec<Sanitizer>,
+    /// Count edges and lines, for a runner's --coverage and --minimize
+    #[arg(long)]
+    pub coverage: bool,
     /// Run the program on these files or folders first, and make it fast for inputs like them
     #[arg(long, value_name = "INPUT", num_args = 1..)]
     pub train: Vec<PathBuf>,
@@ -223,6 +226,7 @@ impl Settings {
             target: replaced(self.target, later.target),
             arch: replaced(self.arch, later.arch),
             sanitize: [self.sanitize, later.sanitize].concat(),
+            coverage: self.coverage || later.coverage,
             careful: self.careful || later.careful,
             train: replaced(self.train, later.train),
             train_options: later.train_options.or(self.train_options),

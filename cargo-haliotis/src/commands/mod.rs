@@ -2,6 +2,7 @@
 
 mod build;
 mod doctor;
+mod fuzz;
 mod library;
 mod retarget;
 mod run;
@@ -35,6 +36,10 @@ pub fn carry_out(command: Command) -> u8 {
             headers,
             build,
         } => (done(library::library(&library, &headers, build)), FAILURE),
+        Command::Fuzz(options) => (
+            fuzz::fuzz(options).map(|has_found| status(!has_found)),
+            RUNNER_FAILED,
+        ),
         Command::Exec { bundle, runner } => (exec(&bundle, runner), RUNNER_FAILED),
         Command::Retarget {
             bundles,

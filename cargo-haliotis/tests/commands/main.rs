@@ -1,9 +1,11 @@
 //! Uses the commands of `cargo haliotis` as a person would, each test in a folder of its own.
 
 mod caching;
+mod coverage;
 mod departures;
 mod diagnostics;
 mod engines;
+mod fuzzing;
 mod libraries;
 mod linking;
 mod machines;

@@ -124,7 +124,7 @@ fn each_bug_is_found_and_its_sound_neighbour_is_not() {
         .exits(134)
         .says("bugs: heap-use-after-free in peek at ")
         .says("READ of size 1 at 0x")
-        .says(", 3 bytes inside a 10-byte block")
+        .says(", 3 bytes inside the 10-byte block")
         .says("freed here:\n           #0 discard at ");
 }
 
@@ -168,7 +168,7 @@ fn a_database_asks_for_checks_and_a_harness_cannot_read_past_its_input() {
         .exits(123)
         .says("-fsanitize=undefined is ignored")
         .says("1 of 2 jobs failed")
-        .says("0 bytes after a 3-byte block");
+        .says("0 bytes after the 3-byte block");
 }
 
 #[test]

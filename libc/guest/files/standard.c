@@ -15,7 +15,16 @@ static always_inline bool is_standard(int fd) {
     return (unsigned)fd < 3 && !(__hal_moved_descriptors >> fd & 1);
 }
 
+#ifdef HAL_SANITIZES
+/* A job of the fuzzer makes its own standard input. */
+extern weak long __hal_fuzz_read(void *to, size_t size, long position), __hal_fuzz_size(void);
+#endif
+
 long __hal_read_stdin(void *to, size_t size, long position) {
+#ifdef HAL_SANITIZES
+    if (__hal_fuzz_read)
+        return __hal_fuzz_read(to, size, position);
+#endif
     hal_u64 offset = JOB_FIELD(stdin_offset) + position;
     if (!size)
         return 0;
@@ -27,6 +36,10 @@ long __hal_read_stdin(void *to, size_t size, long position) {
 }
 
 long __hal_stdin_size(void) {
+#ifdef HAL_SANITIZES
+    if (__hal_fuzz_size)
+        return __hal_fuzz_size();
+#endif
     return __hal_input_size(INT64_MAX) - JOB_FIELD(stdin_offset);
 }
 

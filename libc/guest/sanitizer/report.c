@@ -1,6 +1,4 @@
-/* Names a memory error as AddressSanitizer does, finds the object that it concerns, and ends the
- * job.
- */
+/* Names a memory error as AddressSanitizer does, finds its object, and ends the job. */
 #include "shadow.h"
 
 /* A frame starts with this word, and a pointer to a text that lists its variables. */

@@ -23,8 +23,11 @@ void __hal_copy_from_region(void *to, enum region region, hal_u64 offset, size_t
 /* Whole words are read, which reach beyond the bytes that were asked for. */
 #ifdef HAL_SANITIZES
 void __hal_emit(enum hal_stream stream, const void *bytes, size_t size) {
+    /* A job of the fuzzer keeps its output for its own input. */
+    extern weak long __hal_fuzz_size(void);
     check_read(bytes, size);
-    __hal_emit_unchecked(stream, bytes, size);
+    if (!__hal_fuzz_size)
+        __hal_emit_unchecked(stream, bytes, size);
 }
 #define __hal_emit __hal_emit_unchecked
 #endif

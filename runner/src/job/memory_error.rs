@@ -106,7 +106,10 @@ impl fmt::Display for MemoryError {
                 formatter,
                 ", {distance} {unit} {side} the {size}-byte variable `{name}`"
             ),
-            None => write!(formatter, ", {distance} {unit} {side} a {size}-byte block"),
+            None => write!(
+                formatter,
+                ", {distance} {unit} {side} the {size}-byte block"
+            ),
         }
     }
 }

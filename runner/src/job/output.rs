@@ -28,6 +28,7 @@ pub(crate) struct Output {
     pub(super) journal: Vec<u8>,
     pub(super) unsupported: Vec<u8>,
     pub memory_error: Vec<u8>,
+    pub(super) coverage: Vec<u8>,
     size: u64,
     pub(super) limit: u64,
 }
@@ -48,6 +49,7 @@ impl Output {
             &mut self.journal,
             &mut self.unsupported,
             &mut self.memory_error,
+            &mut self.coverage,
         ] {
             stream.clear();
             stream.shrink_to(2 * SHORT_STREAM);
@@ -56,7 +58,7 @@ impl Output {
     }
 
     pub(super) fn only_prints(&self) -> bool {
-        self.journal.is_empty() && self.unsupported.is_empty()
+        self.journal.is_empty() && self.unsupported.is_empty() && self.coverage.is_empty()
     }
 
     /// Splits a log into runs of entries for one stream.
@@ -74,6 +76,7 @@ impl Output {
             abi::HAL_STREAM_FILES => &mut self.journal,
             abi::HAL_STREAM_UNSUPPORTED => &mut self.unsupported,
             abi::HAL_STREAM_MEMORY_ERROR => &mut self.memory_error,
+            abi::HAL_STREAM_COVERAGE => &mut self.coverage,
             _ => return,
         };
         let needed = run.len() * abi::HAL_ENTRY_BYTES as usize + 1;

@@ -48,6 +48,10 @@ pub struct JobResult {
     /// It is there if the outcome is [`Outcome::MemoryError`].
     #[serde(default)]
     pub error: Option<Box<MemoryError>>,
+    /// What a build with counters writes of them, which is no part of the public interface.
+    #[doc(hidden)]
+    #[serde(default, with = "serde_bytes")]
+    pub coverage: Vec<u8>,
     /// It is there if the settings keep heaps and the CPU ran the job.
     pub heap: Option<Box<Heap>>,
 }
@@ -191,6 +195,7 @@ impl JobResult {
             status,
             stdout: fitted(&mut output.stdout),
             stderr: fitted(&mut output.stderr),
+            coverage: fitted(&mut output.coverage),
             files,
             unsupported,
             device,
@@ -234,6 +239,7 @@ impl JobResult {
             backtrace: Vec::new(),
             loop_frames: Vec::new(),
             error: None,
+            coverage: Vec::new(),
             heap: None,
         }
     }
@@ -250,6 +256,7 @@ impl JobResult {
             + self.note.len()
             + self.stdout.len()
             + self.stderr.len()
+            + self.coverage.len()
             + files
             + 128 * (self.backtrace.len() + self.loop_frames.len())
     }
