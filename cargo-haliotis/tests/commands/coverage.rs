@@ -61,11 +61,11 @@ fn minimizing_keeps_the_smallest_input_of_each_path() {
     assert_eq!(kept, ["cc", "ccccc", "l", "zb"].map(str::as_bytes));
     place
         .tool("run --target cpu --coverage paths.c -- in --minimize few")
-        .exits(125)
+        .exits(2)
         .says("few is not empty");
     place
         .tool("run --target cpu paths.c -- in --coverage -")
-        .exits(125)
+        .exits(2)
         .says("build it with `--coverage`");
 }
 

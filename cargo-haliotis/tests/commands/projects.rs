@@ -196,13 +196,13 @@ fn a_makefiles_flags_are_accepted_and_those_that_change_results_warn() {
         .never_says("warning");
     place
         .tool(&format!(
-            "check {flags} -march=native -Ofast -ffast-math -Wl,--wrap=malloc -fsanitize=address"
+            "check {flags} -march=native -Ofast -ffast-math -Wl,--wrap=malloc -fsanitize=thread"
         ))
         .exits(0)
         .says("-march=native is ignored")
         .says("-ffast-math and the -ffast-math in -Ofast are ignored")
         .says("-Wl,--wrap=malloc is ignored")
-        .says("-fsanitize=address is ignored");
+        .says("-fsanitize=thread is ignored");
     place.tool("check main.c -tagret").exits(2);
     place.write("loop", "@loop");
     place
@@ -339,13 +339,13 @@ fn an_entrys_flags_are_followed_or_warned_of() {
         &place,
         &[
             "ccache clang --std=c99 -Xclang -include-pch -Xclang a.pch -Xclang -include -Xclang a.h \
-                              @outer -fsanitize=address -fbrand-new -O0 -Wall -c main.c",
+                              @outer -fsanitize=thread -fbrand-new -O0 -Wall -c main.c",
         ],
     );
     place
         .tool("check -p .")
         .exits(0)
-        .says("warning: -fsanitize=address is ignored")
+        .says("warning: -fsanitize=thread is ignored")
         .says("warning: -fbrand-new is ignored")
         .never_says("pch");
 }
