@@ -18,7 +18,9 @@ ENDLESS = "spin([-1] * 9, fuel='100h'"
 
 
 def test_ctrl_c_ends_a_call_and_the_function_still_works(python):
+    # A shell's background job inherits an ignored SIGINT, for which Python installs no handler.
     process = python(
+        "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
         f"try:\n    {ENDLESS}, progress=True)\nexcept KeyboardInterrupt:\n    print(spin([5]))"
     )
     assert process.stderr.read(1)
