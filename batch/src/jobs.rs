@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use haliotis_runner::{Job, Jobs};
+use haliotis_runner::{Counted, Job, Jobs};
 use roaring::RoaringTreemap;
 
 use super::placeholders::Values;
@@ -51,6 +51,25 @@ impl Jobs for GroupJobs {
             job.unreadable = Some("its files changed during the run".to_owned());
         }
         true
+    }
+
+    fn as_counted(&self) -> Option<Counted<'_>> {
+        let (Group::Numbers(numbers), maker) = (&self.group, &self.maker) else {
+            return None;
+        };
+        let mut done = maker.done.iter();
+        done.advance_to(*numbers.start());
+        let is_whole = maker.shard.count == 1 && done.next().is_none_or(|it| it > *numbers.end());
+        let make = |number| {
+            let (mut job, mut entry) = (Job::default(), SourceEntry::default());
+            Group::Numbers(number..=number).next_into(&mut entry, &|_| true);
+            maker.recipe.make(&mut job, &mut entry);
+            job
+        };
+        (is_whole && !numbers.is_empty() && maker.recipe.only_spells_number()).then(|| Counted {
+            numbers: numbers.clone(),
+            make: Box::new(make),
+        })
     }
 }
 

@@ -160,6 +160,10 @@ impl Template {
             .any(|piece| matches!(piece, Piece::Seed(_)))
     }
 
+    pub(crate) fn computes_with_number(&self) -> bool {
+        (self.pieces.iter()).any(|piece| matches!(piece, Piece::Seed(_) | Piece::Repeat(_)))
+    }
+
     /// Whether the text differs between jobs.
     pub(crate) fn varies(&self) -> bool {
         self.pieces

@@ -101,6 +101,12 @@ impl Recipe {
         pairs.chain(&self.arguments).chain(&self.environment)
     }
 
+    /// Whether the jobs of `--count` have no files, and differ only where their texts spell the number.
+    pub(crate) fn only_spells_number(&self) -> bool {
+        let has_files = !self.templates.is_empty() || !self.own_files.is_empty();
+        !has_files && !self.texts().any(Template::computes_with_number)
+    }
+
     /// Fails for a job whose `{#seed}` would be that of an earlier one.
     pub(crate) fn check_seed(&self, job: u64) -> Result<(), String> {
         if job > SEEDS && self.texts().any(Template::uses_seed) {

@@ -12,6 +12,10 @@ pub const HAL_STACK_STEP: u32 = 256;
 pub const HAL_WINDOW_SLACK: u32 = 1088;
 pub const HAL_WARP_SIZE: u32 = 32;
 pub const HAL_REGISTERS: u32 = 6;
+pub const HAL_JOB_RESUMES: u32 = 1;
+pub const HAL_JOB_IS_OF_SERIES: u32 = 2;
+pub const HAL_JOB_INDEX_SHIFT: u32 = 2;
+pub const HAL_SERIES_INPUT_LIMIT: u32 = 512;
 pub const HAL_CONTEXT_SIZE: u32 = 256;
 pub const HAL_CALLS_CONTEXT_SIZE: u32 = 128;
 pub const HAL_CALLS_SHARED_SIZE: u32 = 544;
@@ -149,7 +153,15 @@ pub struct hal_cpu_context {
 pub struct hal_queued_job {
     pub input: hal_u64,
     pub input_size: hal_u32,
-    pub resumes: hal_u32,
+    pub flags: hal_u32,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct hal_series {
+    pub first_number: hal_u64,
+    pub room: hal_u64,
+    pub digits: hal_u32,
+    pub place_count: hal_u32,
 }
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone, bytemuck::Pod, bytemuck::Zeroable)]

@@ -21,6 +21,12 @@ const INTERFACES: &[(Platform, Engine, u32)] = &[
     (Platform::Opencl, Engine::Segments, 1),
     (Platform::Opencl, Engine::Segments, 2),
     (Platform::Opencl, Engine::Interpreter, 2),
+    // These make the inputs of a series of jobs.
+    (Platform::Cuda, Engine::Segments, 3),
+    (Platform::Cuda, Engine::Calls, 3),
+    (Platform::Cuda, Engine::Interpreter, 3),
+    (Platform::Opencl, Engine::Segments, 3),
+    (Platform::Opencl, Engine::Interpreter, 3),
 ];
 
 /// The program, compiled for one target and one engine.

@@ -53,5 +53,5 @@ fn the_interfaces_are_those_of_stored_bundles() {
     // Released code knows these structures up to their later fields.
     assert_eq!(std::mem::offset_of!(abi::hal_cpu_context, record), 352);
     assert_eq!(std::mem::offset_of!(abi::hal_launch, snapshot), 216);
-    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0x2978_c344);
+    assert_eq!(crc32fast::hash(mirror.as_bytes()), 0xd5e7_88eb);
 }

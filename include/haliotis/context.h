@@ -104,8 +104,26 @@ struct hal_cpu_context {
 struct hal_queued_job {
     hal_u64 input;
     hal_u32 input_size;
-    hal_u32 resumes; /* Whether it starts from the snapshot. */
+    hal_u32 flags;
 };
+
+/* The job starts from the snapshot. Code of interfaces before 3 gets no other flag. */
+#define HAL_JOB_RESUMES 1
+/* Its `input` is a `struct hal_series`, and the flags' higher bits are its place in that. */
+#define HAL_JOB_IS_OF_SERIES 2
+#define HAL_JOB_INDEX_SHIFT 2
+
+/* Jobs that differ only in their numbers. One job's input follows, in whole words, and then a word
+ * with the offset of each place in it that spells the number. */
+struct hal_series {
+    hal_u64 first_number;
+    hal_u64 room; /* How far after this the jobs' inputs are to be written, one after another. */
+    hal_u32 digits;
+    hal_u32 place_count;
+};
+
+/* The most bytes of such an input. */
+#define HAL_SERIES_INPUT_LIMIT 512
 
 /* The state in which all jobs are before they first read something of their own. Its data follows
  * the shared region, and the offsets count from that region's start. */

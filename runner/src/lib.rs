@@ -43,7 +43,7 @@ pub use job::{
 };
 // The command line passes jobs and results in blocks. That is no part of the public interface.
 #[doc(hidden)]
-pub use job::{Jobs, Results, ResultsPart};
+pub use job::{Counted, Jobs, Results, ResultsPart};
 #[doc(hidden)]
 pub use later_code::LaterCode;
 pub use program::Program;

@@ -1,7 +1,7 @@
 //! The state in which jobs are before they first read something of their own, and from which they
 //! can all start. `cpu/recorder.rs` takes it, while one job of the batch runs as usual.
 
-use crate::job::{JobView, Output};
+use crate::job::{JobView, Output, Tasks};
 use crate::{Frame, abi};
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -76,6 +76,12 @@ impl Read {
 impl Snapshot {
     pub(crate) fn suits(&self, job: JobView) -> bool {
         self.reads.iter().all(|read| read.is_same_in(job))
+    }
+
+    /// The same for one of some tasks, whose inputs may not have been written out.
+    pub(crate) fn suits_task(&self, tasks: &Tasks, index: usize) -> bool {
+        let word = |read: &Read| tasks.input_word(index, read.index as usize);
+        (self.reads.iter()).all(|read| word(read) & read.mask == read.bits)
     }
 
     pub(crate) fn stack_low(&self) -> i32 {

@@ -1,6 +1,7 @@
 /* The kernel of the engine `calls`: the start and the end of a job, and the host's orders. */
 #include "shared/calls.h"
 
+#include "gpu/series.h"
 #include "gpu/start.h"
 
 /* A function's native frame is checked only once it exists, and a leaf's is never checked. A frame
@@ -159,9 +160,9 @@ __global__ __launch_bounds__(HAL_WARP_SIZE) void hal_calls(hal_u64 wave_address)
 
     hal_queued_job queued =
         (reinterpret_cast<const hal_queued_job *>(wave) - wave->job_count)[first + threadIdx.x];
-    hal_context context = {{queued.input, queued.input_size}};
+    hal_context context = {{hal_input_of_queued(queued, queued.input), queued.input_size}};
     context.job.log = hal_launch.logs + 8ull * hal_launch.log_capacity * hal_own_index();
-    const bool resumes = context.resumes = queued.resumes;
+    const bool resumes = context.resumes = queued.flags & HAL_JOB_RESUMES;
     const hal_start start = hal_start_of(&hal_launch, hal_launch.image + HAL_SHARED_DATA_SIZE,
                                          HAL_IMAGE_SIZE, HAL_STATIC_SIZE);
     hal_begin_job(context.job, start);

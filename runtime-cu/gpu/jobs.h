@@ -5,6 +5,7 @@
 #define HALIOTIS_GPU_JOBS_H
 
 #include "gpu/reports.h"
+#include "gpu/series.h"
 #include "gpu/start.h"
 
 /* The most fuel between checks for faults and limits. This bounds the time of a segment,
@@ -61,12 +62,12 @@ HAL_INLINE void hal_accept(HAL_GLOBAL struct hal_context *context, enum hal_phas
     struct hal_queued_job queued = hal_global(
         struct hal_queued_job,
         hal_launch_of(s)->queue)[context->ticket & (hal_launch_of(s)->queue_capacity - 1)];
-    struct hal_job job = {queued.input, queued.input_size};
-    const bool resumes = queued.resumes;
+    struct hal_job job = {hal_input_of_queued(queued, hal_input_of(s, &queued)), queued.input_size};
+    const bool resumes = queued.flags & HAL_JOB_RESUMES;
     const struct hal_start start = hal_own_start(s, resumes);
     hal_begin_job(job, start);
     context->job = job;
-    context->resumes = queued.resumes;
+    context->resumes = resumes;
     context->dirty_start = min(context->dirty_start, start.data_start);
     context->dirty_end = max(context->dirty_end, start.data_end);
     *phase = HAL_CLEANING;

@@ -16,6 +16,7 @@ const COMMON: &[&str] = &[
     "gpu/state.h",
     "shared/addresses.h",
     "gpu/reports.h",
+    "gpu/series.h",
     "gpu/start.h",
     "gpu/jobs.h",
     "gpu/lanes.h",

@@ -1,6 +1,7 @@
 //! Uses the commands of `cargo haliotis` as a person would, each test in a folder of its own.
 
 mod caching;
+mod counting;
 mod coverage;
 mod departures;
 mod diagnostics;

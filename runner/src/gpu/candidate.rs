@@ -80,6 +80,10 @@ impl Selection {
         self.bundle.code[self.places[0]].engine == Engine::Calls
     }
 
+    pub(super) fn takes_series(&self) -> bool {
+        (self.places.iter()).all(|&index| self.bundle.code[index].interface >= 3)
+    }
+
     /// The bytecode, if the interpreter is among the engines.
     pub(super) fn interpreted(&self) -> device::Result<Option<Interpreted>> {
         let bundle = &self.bundle;

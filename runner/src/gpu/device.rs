@@ -48,8 +48,12 @@ pub(super) trait GpuDevice: Send {
     /// Allocates memory that is kept for long.
     fn reserve(&self, size: usize) -> Result<Buffer>;
 
-    /// Copies jobs' inputs into memory of their own. No piece may be empty.
-    fn upload_inputs(&self, pieces: &[&[u64]]) -> Result<Vec<Buffer>>;
+    /// Whether the loaded code makes the inputs of a series.
+    fn takes_series(&self) -> bool;
+
+    /// Copies jobs' inputs into memory of their own, which has so many spare bytes after each piece.
+    /// No piece may be empty.
+    fn upload_inputs(&self, pieces: &[(&[u64], usize)]) -> Result<Vec<Buffer>>;
 
     fn staging(&self) -> Box<dyn Staging>;
 

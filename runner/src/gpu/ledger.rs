@@ -4,11 +4,12 @@
 //! chunks, and only a job that comes back without a result is handled by itself.
 
 use super::device::{Buffer, GpuDevice, Result, Staging};
+use super::packing::Packer;
 use super::parallel::Parallel;
 use super::reports::Report;
 use super::window::{GpuTask, GpuTasks};
 use crate::batch::Batch;
-use crate::job::{Output, Results};
+use crate::job::{Output, Results, Tasks};
 use crate::snapshot::Snapshot;
 use crate::{Processor, abi};
 use rayon::prelude::*;
@@ -103,23 +104,31 @@ impl Ledger {
         parallel: &Parallel,
     ) -> Result<Vec<abi::hal_queued_job>> {
         let mut records = vec![Default::default(); (self.queued - first_ticket) as usize];
-        let (mut unfilled, snapshot) = (&mut records[..], self.snapshot.as_deref());
+        let mut unfilled = &mut records[..];
+        let packer = Packer {
+            snapshot: self.snapshot.as_deref(),
+            sends_series: device.takes_series(),
+        };
         let chunks = self
             .chunks
             .range_mut(first_ticket..)
             .map(|(_, chunk)| chunk);
         for some in chunks.collect::<Vec<_>>().chunks_mut(CHUNKS_AT_ONCE) {
-            let mut room = staging.words(some.iter().map(|chunk| chunk.word_count()).sum())?;
+            let word_count = |chunk: &&mut Chunk| packer.word_count(chunk.tasks());
+            let mut room = staging.words(some.iter().map(word_count).sum())?;
             let mut parts = Vec::new();
             for chunk in &*some {
-                let words = room.split_off_mut(..chunk.word_count());
+                let words = room.split_off_mut(..word_count(chunk));
                 parts.extend(words.zip(unfilled.split_off_mut(..chunk.remaining)));
             }
-            parallel.run(|| {
+            let pieces: Vec<_> = parallel.run(|| {
                 let pairs = some.par_iter().zip(&mut parts);
-                pairs.for_each(|(chunk, (words, records))| chunk.pack(words, records, snapshot));
+                let packed = pairs.map(|(chunk, (words, records))| {
+                    let spare = packer.pack(chunk.tasks(), words, records);
+                    (&**words, spare)
+                });
+                packed.collect()
             });
-            let pieces: Vec<_> = parts.iter().map(|(words, _)| &**words).collect();
             let buffers = device.upload_inputs(&pieces)?;
             for ((chunk, (_, records)), buffer) in some.iter_mut().zip(parts).zip(buffers) {
                 let address = chunk.inputs.insert(buffer).address;
@@ -201,33 +210,8 @@ impl Ledger {
 }
 
 impl Chunk {
-    fn word_count(&self) -> usize {
-        self.runs
-            .iter()
-            .map(|(run, _)| run.tasks.inputs().len())
-            .sum()
-    }
-
-    /// Puts the inputs one after another. The records get their offsets.
-    fn pack(
-        &self,
-        words: &mut [u64],
-        records: &mut [abi::hal_queued_job],
-        snapshot: Option<&Snapshot>,
-    ) {
-        let (mut start, mut records) = (0, records.iter_mut());
-        for (GpuTasks { tasks, .. }, _) in &self.runs {
-            words[start..][..tasks.inputs().len()].copy_from_slice(tasks.inputs());
-            for (index, record) in (0..tasks.len()).zip(&mut records) {
-                let job = tasks.job(index);
-                *record = abi::hal_queued_job {
-                    input: 8 * start as u64,
-                    input_size: job.input_size as u32,
-                    resumes: snapshot.is_some_and(|snapshot| snapshot.suits(job)).into(),
-                };
-                start += job.input.len();
-            }
-        }
+    fn tasks(&self) -> impl Iterator<Item = &Tasks> {
+        self.runs.iter().map(|(run, _)| &run.tasks)
     }
 
     fn take_reports(
@@ -258,7 +242,7 @@ impl Chunk {
             }
             let mut fuel = header.fuel;
             output.clear();
-            if let Some(snapshot) = snapshot.filter(|it| it.suits(run.tasks.job(index))) {
+            if let Some(snapshot) = snapshot.filter(|it| it.suits_task(&run.tasks, index)) {
                 snapshot.write_to(&mut output);
                 (fuel, resumed) = (fuel - snapshot.job.fuel, resumed + 1);
             }

@@ -14,6 +14,7 @@ mod experience;
 mod kernel;
 mod ledger;
 mod opencl;
+mod packing;
 mod parallel;
 mod reports;
 mod share;

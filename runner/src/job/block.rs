@@ -97,9 +97,14 @@ impl JobBlock {
     /// A block of one job.
     pub(crate) fn copy_of(job: JobView) -> Self {
         let mut block = Self::default();
-        block.inputs.append(job.input_bytes());
-        block.add_entry(job.number, 0, None, [job.label, job.note]);
+        block.push_copy(job);
         block
+    }
+
+    pub(super) fn push_copy(&mut self, job: JobView) {
+        let input_start = self.inputs.begin_next();
+        self.inputs.append(job.input_bytes());
+        self.add_entry(job.number, input_start, None, [job.label, job.note]);
     }
 
     fn add_entry(

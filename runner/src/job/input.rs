@@ -1,5 +1,7 @@
 //! A job as the caller describes it.
 
+use std::ops::RangeInclusive;
+
 /// The most bytes that one job may be given, and the most that all jobs may share.
 pub const INPUT_LIMIT: u64 = 1 << 30;
 
@@ -38,6 +40,19 @@ pub struct File {
 pub trait Jobs {
     /// Returns false if there are no more.
     fn next_into(&mut self, job: &mut Job) -> bool;
+
+    /// All the jobs that are left, if they can be told so briefly.
+    fn as_counted(&self) -> Option<Counted<'_>> {
+        None
+    }
+}
+
+/// Jobs that differ only in their numbers, which their arguments and environment may spell in decimal.
+/// That is also each one's label.
+pub struct Counted<'a> {
+    pub numbers: RangeInclusive<u64>,
+    /// It takes any number.
+    pub make: Box<dyn Fn(u64) -> Job + 'a>,
 }
 
 /// The jobs of an iterator.

@@ -81,13 +81,13 @@ impl Results {
         output: &mut Output,
     ) {
         let (tasks, device) = self.origin.as_ref().expect("they are those of some tasks");
-        let (job, place) = (tasks.job(index), tasks.first.place + index as u64);
+        let place = tasks.first.place + index as u64;
         let size = output.stdout.len() + output.stderr.len();
         if report.outcome != abi::HAL_OUTCOME_EXIT
             || !output.only_prints()
             || size > MOST_PACKED_OUTPUT
         {
-            let result = JobResult::new(job, shared, report, output, *device);
+            let result = JobResult::new(tasks.job(index), shared, report, output, *device);
             return self.add_whole((place, Box::new(result)));
         }
         let packed = Packed {
@@ -102,7 +102,7 @@ impl Results {
         self.entries.push((place, Entry::Packed(packed)));
         self.output.extend_from_slice(&output.stdout);
         self.output.extend_from_slice(&output.stderr);
-        self.footprint += size_of::<(u64, Entry)>() + size + job.input_size;
+        self.footprint += size_of::<(u64, Entry)>() + size + tasks.input_size(index);
     }
 
     pub(crate) fn add_whole(&mut self, (place, result): Finished) {
@@ -172,14 +172,11 @@ impl ResultsPart<'_> {
         for (place, entry) in self.entries {
             match (entry, self.origin) {
                 (&mut Entry::Packed(packed), Some((tasks, device))) => {
-                    let job = tasks.job((*place - tasks.first.place) as usize);
+                    tasks.identify((*place - tasks.first.place) as usize, &mut lent);
                     let output = &self.output[packed.output_start..];
                     let (stdout, rest) = output.split_at(packed.stdout_size as usize);
-                    job.label.clone_into(&mut lent.label);
-                    job.note.clone_into(&mut lent.note);
                     stdout.clone_into(&mut lent.stdout);
                     rest[..packed.stderr_size as usize].clone_into(&mut lent.stderr);
-                    (lent.number, lent.input_size) = (job.number, job.input_size as u64);
                     (lent.status, lent.out_of_memory) = (packed.status, packed.out_of_memory);
                     (lent.fuel, lent.peak_memory) = (packed.fuel, packed.peak_memory);
                     lent.device = *device;

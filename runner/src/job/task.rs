@@ -1,13 +1,20 @@
 //! Jobs on their way through the runner: those of a block that the queue or a device holds.
 
 use super::block::{JobBlock, JobView};
+use super::result::JobResult;
+use super::series::Series;
 use crate::batch::Reason;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) enum Block {
+    Listed(JobBlock),
+    Series(Series),
+}
+
 #[derive(Clone)]
 pub(crate) struct Task {
-    block: Arc<JobBlock>,
+    block: Arc<Block>,
     index: usize,
     /// Its place in the batch, from 0.
     pub place: u64,
@@ -22,9 +29,34 @@ pub(crate) struct Tasks {
     count: usize,
 }
 
+impl Block {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Listed(block) => block.len(),
+            Self::Series(series) => series.len(),
+        }
+    }
+
+    /// This writes out a series.
+    fn listed(&self) -> &JobBlock {
+        match self {
+            Self::Listed(block) => block,
+            Self::Series(series) => series.written_out(),
+        }
+    }
+
+    /// A series counts as what it takes on a GPU, or here once it is written out.
+    fn footprint(&self, jobs: Range<usize>) -> usize {
+        match self {
+            Self::Listed(block) => block.footprint(jobs),
+            Self::Series(series) => series.stride() * jobs.len(),
+        }
+    }
+}
+
 impl Task {
     pub(crate) fn job(&self) -> JobView<'_> {
-        self.block.get(self.index)
+        self.block.listed().get(self.index)
     }
 
     pub(crate) fn leaving_gpu(self, reason: Reason) -> Self {
@@ -40,7 +72,7 @@ impl Task {
             return self;
         }
         Self {
-            block: Arc::new(JobBlock::copy_of(self.job())),
+            block: Arc::new(Block::Listed(JobBlock::copy_of(self.job()))),
             index: 0,
             ..self
         }
@@ -54,7 +86,7 @@ impl From<Task> for Tasks {
 }
 
 impl Tasks {
-    pub(crate) fn new(block: JobBlock, place: u64) -> Self {
+    pub(crate) fn new(block: Block, place: u64) -> Self {
         Self {
             count: block.len(),
             first: Task {
@@ -71,7 +103,46 @@ impl Tasks {
     }
 
     pub(crate) fn job(&self, index: usize) -> JobView<'_> {
-        self.first.block.get(self.first.index + index)
+        self.first.block.listed().get(self.first.index + index)
+    }
+
+    /// The series that they are a part of, and their first place in it.
+    pub(crate) fn series(&self) -> Option<(&Series, usize)> {
+        match &*self.first.block {
+            Block::Listed(_) => None,
+            Block::Series(series) => Some((series, self.first.index)),
+        }
+    }
+
+    /// Unlike [`Self::job`], this and the next two do not write out a series.
+    pub(crate) fn input_size(&self, index: usize) -> usize {
+        (self.series()).map_or_else(|| self.job(index).input_size, |(it, _)| it.input_size)
+    }
+
+    /// A word of a job's input, or 0 past its end.
+    pub(crate) fn input_word(&self, index: usize, word: usize) -> u64 {
+        match self.series() {
+            Some((series, first)) => series.word(first + index, word),
+            None => self.job(index).input.get(word).copied().unwrap_or(0),
+        }
+    }
+
+    /// Writes what a result repeats of its job.
+    pub(super) fn identify(&self, index: usize, result: &mut JobResult) {
+        let mut text = itoa::Buffer::new();
+        let (number, label, note) = match self.series() {
+            Some((series, first)) => {
+                let number = series.number(first + index);
+                (number, text.format(number).as_bytes(), &[][..])
+            }
+            None => {
+                let job = self.job(index);
+                (job.number, job.label, job.note)
+            }
+        };
+        label.clone_into(&mut result.label);
+        note.clone_into(&mut result.note);
+        (result.number, result.input_size) = (number, self.input_size(index) as u64);
     }
 
     pub(crate) fn task(&self, index: usize) -> Task {
@@ -106,7 +177,7 @@ impl Tasks {
     }
 
     pub(crate) fn inputs(&self) -> &[u64] {
-        self.first.block.inputs(self.indices())
+        self.first.block.listed().inputs(self.indices())
     }
 
     /// Roughly the bytes that they keep in memory.

@@ -1,7 +1,7 @@
 //! Takes groups of jobs from the caller, prepares them on several threads, and queues them in order.
 
 use crate::batch::{Batch, Event, Outlet};
-use crate::job::{JobBlock, Jobs, Results, Tasks};
+use crate::job::{Block, JobBlock, Jobs, Results, Series, Tasks};
 use crate::threads::{Completion, Threads};
 use crate::{Job, JobResult};
 
@@ -50,7 +50,7 @@ struct Feeder<'a> {
 }
 
 /// Jobs that can run, or the result of one that cannot.
-type Prepared = Result<JobBlock, Box<JobResult>>;
+type Prepared = Result<Block, Box<JobResult>>;
 
 /// Starts up to `count` threads. One may still be blocked in the caller's iterator, on a pipe for
 /// instance, when the batch is interrupted.
@@ -139,18 +139,25 @@ impl<Groups: Iterator<Item: Jobs>> Feed<Groups> {
 impl Feeder<'_> {
     /// Some of the jobs, and whether they are the last.
     fn prepare(&mut self, jobs: &mut impl Jobs) -> (Vec<Prepared>, bool) {
+        let (argv0, seed) = (self.batch.argv0(), self.batch.settings.seed);
+        let series = jobs.as_counted();
+        if let Some(series) = series.and_then(|jobs| Series::split(&jobs, argv0, seed)) {
+            let blocks = series.into_iter().map(Block::Series);
+            return (blocks.map(Ok).collect(), true);
+        }
         let (mut ready, mut bytes) = (Vec::new(), 0);
         while ready.len() < AHEAD_BLOCKS && bytes < AHEAD_BYTES {
             let is_last = !jobs.next_into(&mut self.job);
             let refusal = self.job.refusal().filter(|_| !is_last);
             if !is_last && refusal.is_none() {
-                (self.block).push(&self.job, self.batch.argv0(), self.batch.settings.seed);
+                self.block.push(&self.job, argv0, seed);
             }
             let (count, size) = (self.block.len(), self.block.footprint(0..self.block.len()));
             let is_full = count >= BLOCK_JOBS || size >= BLOCK_BYTES;
             if count > 0 && (is_last || is_full || refusal.is_some()) {
                 let next = self.block.alike(BLOCK_BYTES + BLOCK_BYTES / 16);
-                ready.push(Ok(std::mem::replace(&mut self.block, next).fitted()));
+                let full = std::mem::replace(&mut self.block, next);
+                ready.push(Ok(Block::Listed(full.fitted())));
                 bytes += size;
             }
             if size >= AHEAD_BYTES || refusal.is_some() {
@@ -167,7 +174,7 @@ impl Feeder<'_> {
     fn push(&self, ready: Vec<Prepared>, place: &mut u64) {
         for prepared in ready {
             let first = *place;
-            *place += prepared.as_ref().map_or(1, JobBlock::len) as u64;
+            *place += prepared.as_ref().map_or(1, Block::len) as u64;
             match prepared {
                 Ok(block) => self.batch.queue.push(Tasks::new(block, first)),
                 Err(result) => {

@@ -27,6 +27,7 @@ pub(super) struct Cuda {
     /// The code of each engine that it has loaded. Plain calls are never loaded beside another.
     pub modules: Vec<Module>,
     interpreted: Option<Interpreted>,
+    takes_series: bool,
 }
 
 /// Host memory that the device reads and writes directly, several times as fast as other memory.
@@ -60,6 +61,7 @@ impl Cuda {
             transfer: context.new_stream()?,
             context,
             interpreted,
+            takes_series: selection.takes_series(),
         })
     }
 
@@ -149,11 +151,15 @@ impl GpuDevice for Cuda {
         }
     }
 
-    fn upload_inputs(&self, pieces: &[&[u64]]) -> Result<Vec<Buffer>> {
-        let copy = |words: &&[u64]| {
-            // SAFETY: The copy fills the allocation, and is waited for while its source is borrowed.
+    fn takes_series(&self) -> bool {
+        self.takes_series
+    }
+
+    fn upload_inputs(&self, pieces: &[(&[u64], usize)]) -> Result<Vec<Buffer>> {
+        let copy = |&(words, spare): &(&[u64], usize)| {
+            // SAFETY: The copy fits the allocation, and is waited for while its source is borrowed.
             unsafe {
-                let memory = self.transfer.alloc::<u8>(size_of_val(*words))?;
+                let memory = self.transfer.alloc::<u8>(size_of_val(words) + spare)?;
                 let address = memory.device_ptr(&self.transfer).0;
                 result::memcpy_htod_async(address, words, self.transfer.cu_stream())?;
                 Ok(Buffer::new(address, memory.len(), memory))

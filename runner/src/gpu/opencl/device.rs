@@ -31,6 +31,7 @@ pub(super) struct Opencl {
     zeroing: Function,
     lanes: u32,
     interpreted: Option<Interpreted>,
+    takes_series: bool,
     memory: Shared,
     usable_memory: usize,
 }
@@ -141,6 +142,7 @@ impl Opencl {
             zeroing: zeroing.expect("a selection has an engine"),
             lanes,
             interpreted,
+            takes_series: selection.takes_series(),
             memory: Shared::new(context)?,
             usable_memory: (device.global_mem_size()? / 10 * 9).min(limit) as usize,
         };
@@ -207,9 +209,13 @@ impl GpuDevice for Opencl {
         self.memory.reserve(size)
     }
 
-    fn upload_inputs(&self, pieces: &[&[u64]]) -> Result<Vec<Buffer>> {
-        let copy = |words: &&[u64]| {
-            let mut buffer = self.memory.reserve_input(size_of_val(*words))?;
+    fn takes_series(&self) -> bool {
+        self.takes_series
+    }
+
+    fn upload_inputs(&self, pieces: &[(&[u64], usize)]) -> Result<Vec<Buffer>> {
+        let copy = |&(words, spare): &(&[u64], usize)| {
+            let mut buffer = self.memory.reserve_input(size_of_val(words) + spare)?;
             self.write(&mut buffer, 0, bytemuck::cast_slice(words))?;
             Ok(buffer)
         };
