@@ -27,6 +27,7 @@ const INTERFACES: &[(Platform, Engine, u32)] = &[
     (Platform::Cuda, Engine::Interpreter, 3),
     (Platform::Opencl, Engine::Segments, 3),
     (Platform::Opencl, Engine::Interpreter, 3),
+    (Platform::Vulkan, Engine::Interpreter, 3),
 ];
 
 /// The program, compiled for one target and one engine.
@@ -49,6 +50,8 @@ pub enum Target {
     Ptx,
     /// OpenCL C, which the driver compiles.
     Opencl,
+    /// A compute shader in SPIR-V.
+    Vulkan,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +59,7 @@ pub enum Platform {
     Cpu,
     Cuda,
     Opencl,
+    Vulkan,
 }
 
 /// A form of the program.
@@ -93,6 +97,7 @@ impl Target {
             Self::Host(_) => Platform::Cpu,
             Self::Cubin(_) | Self::Ptx => Platform::Cuda,
             Self::Opencl => Platform::Opencl,
+            Self::Vulkan => Platform::Vulkan,
         }
     }
 }
@@ -103,6 +108,7 @@ impl Platform {
             Self::Cpu => "cpu",
             Self::Cuda => "cuda",
             Self::Opencl => "opencl",
+            Self::Vulkan => "vulkan",
         }
     }
 }

@@ -150,7 +150,7 @@ impl Label {
         let architecture = match &code.target {
             Target::Host(name) | Target::Cubin(name) => name,
             Target::Ptx => PTX,
-            Target::Opencl => "",
+            Target::Opencl | Target::Vulkan => "",
         };
         Self {
             platform: code.target.platform().name().to_owned(),
@@ -167,6 +167,7 @@ impl Label {
             ("cuda", PTX) => Target::Ptx,
             ("cuda", name) => Target::Cubin(name.to_owned()),
             ("opencl", "") => Target::Opencl,
+            ("vulkan", "") => Target::Vulkan,
             _ => return None,
         };
         Some(Code {

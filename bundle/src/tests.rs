@@ -155,7 +155,7 @@ fn unknown_gpu_code_is_passed_over_and_written_back() {
     for bundle in [
         with_code("cuda", "sm", "segments", 99),
         with_code("cuda", "sm", "future", 1),
-        with_code("vulkan", "", "segments", 1),
+        with_code("metal", "", "segments", 1),
     ] {
         assert_eq!(bundle.code, sample().code);
         assert!(bundle.unknown.newer_code(None).is_some());

@@ -47,7 +47,7 @@ pub struct Options {
     /// A file or folder that every job sees
     #[arg(long = "file", value_name = "PATH[=NAME]")]
     files: Vec<String>,
-    /// auto, cpu, or the GPUs that fuzz beside the cores: cuda, cuda:N, opencl or opencl:N
+    /// auto, cpu, or the GPUs that fuzz beside the cores: cuda[:N], opencl[:N] or vulkan[:N]
     #[arg(long)]
     device: Option<String>,
     /// Use at most N cores

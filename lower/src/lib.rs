@@ -10,12 +10,14 @@
 //!    can suspend and resume, and `passes::interpreter` compiles it into bytecode.
 //! 5. `emit` prints that form, and decides nothing.
 //!
-//! `analysis` holds what several passes need to know, such as loops and liveness.
+//! `analysis` holds what several passes need to know, such as loops and liveness. `shader` stands apart: it
+//! translates the interpreter's kernel for Vulkan.
 
 mod analysis;
 mod emit;
 mod ir;
 mod passes;
+mod shader;
 mod sites;
 mod translate;
 mod wasm;
@@ -25,6 +27,7 @@ use passes::calls::CallProgram;
 use passes::interpreter::{StepProgram, code::MOST_STEPS};
 use passes::segments::SegmentProgram;
 use passes::shared::SharedProgram;
+pub use shader::shader;
 
 /// Choices that change the generated source but never a job's result.
 #[derive(Clone, Copy, Debug, Default)]
@@ -150,6 +153,8 @@ pub enum Error {
     Limit(String),
     #[error("the profile belongs to another program, or to another version of Haliotis")]
     ForeignProfile,
+    #[error("clang has compiled the interpreter into code that needs {0}, which a shader cannot have")]
+    Shader(String),
 }
 
 /// Lowers a wasm64 module that was linked with the guest libc, or a wasm32 one that was linked with

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use haliotis_runner::{Device, Job, Processor, Program, Session, Settings};
 
-const USAGE: &str = "usage: warm_batches BUNDLE cpu|cuda|opencl|auto [JOBS [BATCHES]]";
+const USAGE: &str = "usage: warm_batches BUNDLE cpu|cuda|opencl|vulkan|auto [JOBS [BATCHES]]";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
@@ -20,6 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         Some("cpu") => Device::Cpu,
         Some("cuda") => Device::Cuda(Some(0)),
         Some("opencl") => Device::Opencl(None),
+        Some("vulkan") => Device::Vulkan(None),
         Some("auto") => Device::Auto,
         _ => return Err(USAGE.into()),
     };

@@ -34,7 +34,7 @@ pub use batch::{DeviceStatistics, Statistics};
 pub use cpu::Console;
 pub use error::Error;
 pub use governor::gear::Scheduler;
-pub use gpu::{Gpu, OpenclDevice, Warps, gpus, opencl_devices};
+pub use gpu::{Gpu, OpenclDevice, VulkanDevice, Warps, gpus, opencl_devices, vulkan_devices};
 #[cfg(fuzzing)]
 pub use job::fuzzing;
 pub use job::{

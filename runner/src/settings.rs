@@ -65,6 +65,8 @@ pub enum Device {
     Cuda(Option<usize>),
     /// One of OpenCL's devices; or all its GPUs, or its first other device if it has none.
     Opencl(Option<usize>),
+    /// The same of Vulkan's devices.
+    Vulkan(Option<usize>),
 }
 
 /// The limits of each job. Sizes are in bytes.

@@ -97,6 +97,7 @@ HAL_INLINE hal_record *hal_record_at(hal_u32 place) {
 #define hal_atomic_add atomicAdd
 #define hal_atomic_max atomicMax
 #define hal_atomic_add_wide atomicAdd
+#define hal_peek(word) (*(const volatile hal_u32 *)(word))
 
 /* The warp. Every lane must take part in these calls. */
 #define HAL_RECONVERGES 1

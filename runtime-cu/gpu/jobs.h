@@ -13,7 +13,9 @@
 #define HAL_BUDGET 32768
 
 /* How many bytes of each context's memory are cleaned at a time. */
+#ifndef HAL_CLEANING_STEP
 #define HAL_CLEANING_STEP (256 * 1024)
+#endif
 
 HAL_INLINE bool hal_is_past(hal_u32 deadline, hal_u32 now) {
     return hal_any((hal_i32)(now - deadline) >= 0);
@@ -21,7 +23,7 @@ HAL_INLINE bool hal_is_past(hal_u32 deadline, hal_u32 now) {
 
 /* A launch ends at its deadline, or as soon as its reports have filled their buffer. */
 HAL_INLINE bool hal_launch_is_over(const struct hal_state *s, hal_u32 deadline, hal_u32 now) {
-    hal_u32 reserved = *(const volatile HAL_GLOBAL hal_u32 *)&hal_counters_of(s)->reports_reserved;
+    hal_u32 reserved = hal_peek(&hal_counters_of(s)->reports_reserved);
     return hal_is_past(deadline, now) || hal_any(reserved > hal_launch_of(s)->reports_capacity);
 }
 

@@ -62,7 +62,10 @@ HAL_INLINE void hal_run_lanes(struct hal_state *s, hal_u32 place, hal_u32 refill
         bool must_sit_out = hal_in_any_lane(!had_turn && starved >= HAL_PATIENCE);
         context->starved = !had_turn ? starved + 1 : must_sit_out ? -HAL_PATIENCE : 0;
         if (plays) {
+#ifndef HAL_INTERPRETER
+            /* A segment may take any time, but a step may not. */
             work += before.budget - now->budget;
+#endif
             hal_check_status(context, &phase, s, &tally);
         } else {
             now->point = before.point;

@@ -20,6 +20,16 @@ HAL_INLINE hal_u32 hal_tally_round(struct hal_tally *tally, struct hal_state *s)
     return own;
 }
 
+#ifndef hal_atomic_add_wide
+/* The sum is only whole once the launch has ended. */
+HAL_INLINE void hal_atomic_add_wide(HAL_GLOBAL hal_u64 *sum, hal_u64 amount) {
+    HAL_GLOBAL hal_u32 *halves = (HAL_GLOBAL hal_u32 *)sum;
+    hal_u32 carry = (amount + hal_atomic_add(halves, (hal_u32)amount)) >> 32;
+    if (carry != 0)
+        hal_atomic_add(halves + 1, carry);
+}
+#endif
+
 HAL_INLINE void hal_publish(const struct hal_tally *tally, const struct hal_state *s) {
     hal_atomic_add_wide(&hal_counters_of(s)->lane_segments, (hal_u64)tally->lane_segments);
     hal_atomic_add_wide(&hal_counters_of(s)->fuel, (hal_u64)(hal_i64)tally->fuel);

@@ -12,10 +12,11 @@
 #define hal_get(field) hal_register_of(field)
 #define hal_is_set(word, bit, width) (hal_masked(step->words[word], 15u << (bit)) != 0)
 #define hal_names_register(field) hal_is_set(field)
+#define hal_put(word, bit, width, value) hal_put_register_in(m, step->words[word], bit, value)
 /* Register 0 is never written. */
 #define hal_set(field, value, condition)                                                           \
     if ((condition) & hal_is_set(field))                                                           \
-    hal_register_of(field) = (value)
+    hal_put(field, value)
 #define hal_is(flag) hal_flag_at(*step, flag)
 #define hal_scale(word, bit, width, value)                                                         \
     (hal_masked(step->words[word], 1u << (bit)) * ((value) >> (bit)))
@@ -126,8 +127,7 @@ HAL_INLINE void hal_run_last(struct hal_machine *m, const struct hal_step_bits *
 HAL_INLINE void hal_run_turn(struct hal_machine *m, const struct hal_state *s) {
 #pragma unroll 1
     for (hal_u32 count = 0; count < HAL_STEPS_PER_TURN; count++) {
-        struct hal_step_bits step =
-            *hal_global(struct hal_step_bits, m->image + (m->steps + 16 * m->step));
+        struct hal_step_bits step = hal_step_at(m->image + (m->steps + 16 * m->step));
         m->budget -= hal_field(step, HAL_STEP_FUEL);
         hal_run_compute(m, s, &step);
         hal_run_last(m, &step, hal_run_access(m, s, &step));

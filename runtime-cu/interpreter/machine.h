@@ -19,10 +19,17 @@ struct hal_machine {
     hal_u32 read_only_size, shared_data_size, tables, steps, step_mask;
 };
 
-/* A register whose number is in the low 12 bits of a word, from this bit on. */
-#define hal_register_in(m, word, bit)                                                              \
-    hal_register_at((m)->registers, hal_masked(word, 15u << (bit)) * (8 * HAL_WARP_SIZE >> (bit)))
-#define hal_machine_register(m, number) hal_register_in(m, number, 0)
+/* A platform whose registers or steps are not in plain memory defines these itself. */
+#ifndef hal_put_register
+#define hal_put_register(registers, offset, value) hal_register_at(registers, offset) = (value)
+#define hal_step_at(address) (*hal_global(struct hal_step_bits, address))
+#endif
+
+/* Of a register whose number is in the low 12 bits of a word, from this bit on. */
+#define hal_register_offset(word, bit) (hal_masked(word, 15u << (bit)) * (8 * HAL_WARP_SIZE >> (bit)))
+#define hal_register_in(m, word, bit) hal_register_at((m)->registers, hal_register_offset(word, bit))
+#define hal_put_register_in(m, word, bit, value) \
+    hal_put_register((m)->registers, hal_register_offset(word, bit), value)
 
 /* Whether the guest may read, or write, the aligned bytes at `at`. */
 HAL_INLINE bool hal_is_valid(const struct hal_machine *m, hal_i32 at, bool is_store) {

@@ -42,7 +42,7 @@ HAL_INLINE hal_u64 hal_check_stack(struct hal_machine *m, const struct hal_state
 #define HAL_APPLY_UNARY(name, as) name(as(a))
 #define HAL_APPLY_BINARY(name, as) name(as(a), as(b))
 #define HAL_APPLY_TERNARY(name, as)                                                                \
-    name(as(a), as(b), as(hal_machine_register(m, hal_field(*step, HAL_THIRD))))
+    name(as(a), as(b), as(hal_register_in(m, hal_field(*step, HAL_THIRD), 0)))
 /* A job whose division faults is stopped by another instruction, which may come a little later. */
 #define HAL_APPLY_DIVISION(name, as)                                                               \
     name(as(a), hal_would_fault(as(a), as(b), as(~0ul), #name) ? 1 : as(b))

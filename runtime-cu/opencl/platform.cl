@@ -66,14 +66,7 @@ struct hal_anchor {
 
 #define hal_atomic_add atomic_add
 #define hal_atomic_max atomic_max
-
-/* The sum is only whole once the launch has ended. */
-HAL_INLINE void hal_atomic_add_wide(__global hal_u64 *sum, hal_u64 amount) {
-    volatile __global hal_u32 *halves = (volatile __global hal_u32 *)sum;
-    hal_u32 carry = (amount + atomic_add(halves, (hal_u32)amount)) >> 32;
-    if (carry != 0)
-        atomic_add(halves + 1, carry);
-}
+#define hal_peek(word) (*(const volatile __global hal_u32 *)(word))
 
 /* How far a guest's byte lies from the cell that its offset counts from. */
 #define HAL_DISTANCE(offset) ((hal_i64)((offset) & ~7) * HAL_INTERLEAVING + ((offset) & 7))

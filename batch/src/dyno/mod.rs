@@ -99,13 +99,18 @@ impl Dyno<'_> {
             let opencl = opencl
                 .filter(|device| device.is_gpu)
                 .map(|gpu| Device::Opencl(Some(gpu.ordinal)));
-            let found = [Device::Cuda(None)].into_iter().chain(opencl).find(works);
+            let vulkan = std::iter::once_with(haliotis_runner::vulkan_devices).flatten().flatten();
+            let vulkan = vulkan
+                .filter(|device| device.is_gpu)
+                .map(|gpu| Device::Vulkan(Some(gpu.ordinal)));
+            let found = [Device::Cuda(None)].into_iter().chain(opencl).chain(vulkan).find(works);
             settings.device = found.unwrap_or(Device::Cpu);
         }
         let wanted = |gear: &&&str| match (given.scheduler, settings.device) {
             (Scheduler::Auto, Device::Opencl(_)) => {
                 gear.starts_with("lockstep") || gear.starts_with("interpreter")
             }
+            (_, Device::Vulkan(_)) => gear.starts_with("interpreter"),
             (Scheduler::Auto, _) => true,
             (Scheduler::Single, _) => gear.starts_with("lockstep"),
             (named, _) => gear.starts_with(&named.to_string()),

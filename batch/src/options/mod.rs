@@ -183,7 +183,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "SIZE", num_args = 0..=1, require_equals = true, default_missing_value = "256", value_parser = size, conflicts_with_all = ["merge", "dyno", "resume"], help_heading = "Output")]
     pub dump_heap: Option<u64>,
 
-    /// auto, cpu, cuda, cuda:N, opencl or opencl:N
+    /// auto, cpu, cuda[:N], opencl[:N] or vulkan[:N]
     #[arg(long, default_value = "auto", value_parser = device, help_heading = "Devices")]
     pub device: Device,
     /// Run jobs on at most N cores [default: all that the affinity mask, the cgroup and Slurm allow]

@@ -75,6 +75,7 @@ pub(super) fn device(text: &str) -> Result<Device, String> {
         ("cpu", Ok(None)) => Ok(Device::Cpu),
         ("cuda", Ok(ordinal)) => Ok(Device::Cuda(ordinal)),
         ("opencl", Ok(ordinal)) => Ok(Device::Opencl(ordinal)),
-        _ => Err("the devices are auto, cpu, cuda, cuda:N, opencl and opencl:N".to_owned()),
+        ("vulkan", Ok(ordinal)) => Ok(Device::Vulkan(ordinal)),
+        _ => Err("the devices are auto, cpu, cuda[:N], opencl[:N] and vulkan[:N]".to_owned()),
     }
 }

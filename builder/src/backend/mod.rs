@@ -7,8 +7,9 @@ mod opencl;
 mod retarget;
 mod sources;
 mod tables;
+mod vulkan;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use haliotis_bundle::{Bundle, Code, Engine, Interpreted, Origin};
 use haliotis_lower::{Lowered, Options, Profile};
 
@@ -33,6 +34,7 @@ pub struct Request<'a> {
     /// The engines to build for GPUs, the preferred one first. If none is named, the program's shape decides.
     pub engines: Vec<GpuEngine>,
     pub opencl: bool,
+    pub vulkan: bool,
     pub careful: bool,
     pub profile: Profile<'a>,
 }
@@ -72,7 +74,7 @@ fn all_files(lowered: &Lowered) -> Vec<(String, String)> {
 /// The program as source text, and its bundle, which has no code yet.
 fn lower(module: &[u8], request: &Request) -> Result<(Lowered, Bundle), haliotis_lower::Error> {
     let (careful, profile) = (request.careful, request.profile);
-    let bytecode = request.cuda.is_some() || request.opencl;
+    let bytecode = request.cuda.is_some() || request.opencl || request.vulkan;
     let lowered = haliotis_lower::lower(
         module,
         Options {
@@ -140,6 +142,13 @@ fn gpu_code(lowered: &Lowered, request: &Request, context: &Context) -> Result<V
         for (engine, exact_nans) in engines::for_opencl(lowered, request)? {
             code.push(opencl::join(&sources(engine), engine, exact_nans));
         }
+    }
+    if request.vulkan {
+        ensure!(
+            lowered.bytecode.is_some(),
+            "the program needs more than the interpreter's million steps, and Vulkan has no other engine"
+        );
+        code.push(vulkan::compile(&sources(Engine::Interpreter), context)?);
     }
     let interpreted = code
         .iter_mut()

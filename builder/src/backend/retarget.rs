@@ -35,6 +35,7 @@ pub fn retarget(
         cuda: Some(plan.clone()),
         engines: engines.to_vec(),
         opencl: false,
+        vulkan: false,
         careful: old.origin.careful,
         profile: match &old.origin.profile[..] {
             [] => Profile::None,
@@ -107,6 +108,7 @@ fn make_again(
         let request = Request {
             cuda: (platform == Platform::Cuda).then(|| plan.for_target(target)),
             opencl: platform == Platform::Opencl,
+            vulkan: platform == Platform::Vulkan,
             ..request.clone()
         };
         code.extend(gpu_code(lowered, &request, context)?);

@@ -31,6 +31,7 @@ const RUNTIME: &[(&str, &str)] = runtime! {
     // nvcc includes this before every source, and looks for it in the current folder first.
     "runtime-cu/cuda/" => "": "cuda_runtime.h";
     "runtime-cu/opencl/" => "opencl/": "platform.cl" "ptx.cl" "kernel.cl";
+    "runtime-cu/vulkan/" => "vulkan/": "language.h" "platform.h" "soft_floats.h" "floats.c" "kernel.c";
 };
 
 #[derive(Default)]

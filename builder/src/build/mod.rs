@@ -63,6 +63,7 @@ impl Built {
             cuda: None,
             engines: project.settings.engine.clone(),
             opencl: false,
+            vulkan: false,
             careful: project.settings.careful,
             profile: Profile::Record,
         };
@@ -75,6 +76,7 @@ impl Built {
         let request = Request {
             cuda,
             opencl: project.settings.target.contains(&Target::Opencl),
+            vulkan: project.settings.target.contains(&Target::Vulkan),
             profile: counts.as_deref().map_or(Profile::None, Profile::Use),
             ..counting
         };
@@ -89,6 +91,7 @@ impl Built {
             && is_plain
             && request.cuda.is_some()
             && !request.opencl
+            && !request.vulkan
             && !context.cache.has_folder(&key(module, &request, &context)?);
         let quick = Request {
             engines: vec![GpuEngine::Interpreter],
@@ -106,6 +109,7 @@ impl Built {
             cuda,
             engines,
             opencl,
+            vulkan,
             careful,
             ..
         } = request;
@@ -114,6 +118,7 @@ impl Built {
             cuda,
             engines,
             opencl,
+            vulkan,
             careful,
             profile: Profile::None,
         };

@@ -32,10 +32,13 @@ pub(super) fn plan_cuda(settings: &Settings, context: &Context) -> Result<Option
 }
 
 pub(super) fn describe(cuda: Option<&CudaPlan>, settings: &Settings) -> String {
-    match (cuda, settings.target.contains(&Target::Opencl)) {
-        (None, false) => "cpu".into(),
-        (None, true) => "cpu and opencl".into(),
-        (Some(plan), false) => format!("cpu and cuda ({plan})"),
-        (Some(plan), true) => format!("cpu, cuda ({plan}) and opencl"),
+    let mut names = vec!["cpu".to_owned()];
+    names.extend(cuda.map(|plan| format!("cuda ({plan})")));
+    for (target, name) in [(Target::Opencl, "opencl"), (Target::Vulkan, "vulkan")] {
+        names.extend(settings.target.contains(&target).then(|| name.to_owned()));
+    }
+    match &names[..] {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
     }
 }

@@ -104,6 +104,7 @@ pub enum Target {
     Cpu,
     Cuda,
     Opencl,
+    Vulkan,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, ValueEnum)]

@@ -45,6 +45,7 @@ pub fn doctor() -> Result<u8> {
     );
     let gpu_runs = show_gpus(&gpus);
     show_opencl();
+    show_vulkan();
 
     let verdict = match (can_build, gpu_builds, gpu_runs) {
         (false, ..) => "this machine cannot build runners yet",
@@ -86,20 +87,35 @@ fn show_opencl() {
         Vec::new()
     });
     for device in devices {
-        let (name, platform, lacks) = (&device.name, &device.platform, &device.lacks);
         let traits = match device.warps {
-            _ if !lacks.is_empty() => format!("which lacks {}", lacks.join(", and ")),
-            _ if !device.is_gpu => "not a GPU".to_owned(),
-            Warps::Absent => "a GPU without sub-groups, whose lanes drift apart".to_owned(),
-            Warps::SubGroups { .. } => "a GPU with sub-groups".to_owned(),
-            Warps::Ptx(_) => "a GPU with warps".to_owned(),
+            _ if !device.is_gpu => "not a GPU",
+            Warps::Absent => "a GPU without sub-groups, whose lanes drift apart",
+            Warps::SubGroups { .. } => "a GPU with sub-groups",
+            Warps::Ptx(_) => "a GPU with warps",
         };
-        let verdict = if lacks.is_empty() { "ok" } else { "unfit" };
         let label = format!("opencl:{}", device.ordinal);
-        print(&format!(
-            "{verdict:9}{label:8} {name} ({platform}), {traits}\n"
-        ));
+        show_device(&label, [&device.name, &device.platform], traits, &device.lacks);
     }
+}
+
+fn show_vulkan() {
+    let devices = haliotis_runner::vulkan_devices().unwrap_or_else(|reason| {
+        let error = anyhow!("{reason}; install `libvulkan1` and your GPU's driver, such as `mesa-vulkan-drivers`");
+        show("vulkan", "`--device vulkan`", Err(error));
+        Vec::new()
+    });
+    for device in devices {
+        let label = format!("vulkan:{}", device.ordinal);
+        let traits = if device.is_gpu { "a GPU" } else { "not a GPU" };
+        show_device(&label, [&device.name, &device.driver], traits, &device.lacks);
+    }
+}
+
+fn show_device(label: &str, [name, driver]: [&str; 2], traits: &str, lacks: &[&str]) {
+    print(&match lacks {
+        [] => format!("ok       {label:8} {name} ({driver}), {traits}\n"),
+        _ => format!("unfit    {label:8} {name} ({driver}), which lacks {}\n", lacks.join(", and ")),
+    });
 }
 
 fn show(name: &str, needed_by: &str, found: Result<String>) -> bool {

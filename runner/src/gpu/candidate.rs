@@ -3,7 +3,7 @@
 use super::device::{self, Failure, GpuDevice};
 use crate::batch::Batch;
 use crate::bundle::{self, Bundle, Code, Engine, Interpreted, Target};
-use crate::{Processor, Scheduler};
+use crate::{Error, Processor, Scheduler};
 use std::sync::Arc;
 
 pub(super) const NOT_BUILT: &str = "the program was built without it";
@@ -13,11 +13,27 @@ pub(crate) struct Candidate {
     pub(super) processor: Processor,
     pub(super) selection: Selection,
     pub(super) name: String,
-    /// An NVIDIA GPU's place on the PCI bus. Each of its libraries counts the GPUs in its own order.
-    pub(super) address: Option<String>,
+    pub(super) identity: Identity,
     pub(super) open: Box<dyn FnOnce() -> device::Result<Box<dyn GpuDevice>> + Send>,
     /// The same GPU with the engines that take over a batch that plain calls cannot run.
     pub(super) fallback: Option<Box<Candidate>>,
+}
+
+/// What tells GPUs apart. Each library counts them in its own order.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Identity {
+    /// Its maker's number on the PCI bus, and its place there.
+    pub vendor: u32,
+    pub address: Option<String>,
+}
+
+impl Identity {
+    pub(super) fn may_equal(&self, other: &Self) -> bool {
+        match (&self.address, &other.address) {
+            (Some(one), Some(other)) => one == other,
+            _ => self.vendor == other.vendor,
+        }
+    }
 }
 
 /// The code that a device loads, by its places in a bundle: plain calls, or else segments, the
@@ -73,6 +89,39 @@ impl Selection {
         Some(Self {
             bundle: bundle.clone(),
             places: [first].into_iter().chain(second).collect(),
+        })
+    }
+
+    /// Chooses for a device of OpenCL or Vulkan, whose code suits any that `lacks` nothing.
+    pub(super) fn portable(
+        batch: &Batch,
+        target: &Target,
+        processor: Processor,
+        name: &str,
+        lacks: &[&str],
+    ) -> Result<Self, Error> {
+        if !lacks.is_empty() {
+            return Err(Error::Device(format!(
+                "{processor} ({name}) lacks {}; `cargo haliotis doctor` lists the other devices",
+                lacks.join(", and ")
+            )));
+        }
+        let (bundle, platform) = (&batch.bundle, target.platform());
+        let is_built = |&index: &usize| bundle.code[index].target == *target;
+        let built: Vec<_> = (0..bundle.code.len()).filter(is_built).collect();
+        let why_not = match (target, asked_scheduler(batch)) {
+            (Target::Vulkan, _) => "Vulkan has only the interpreter",
+            (_, Scheduler::Calls) => "only CUDA has it",
+            _ => NOT_BUILT,
+        };
+        Self::of(bundle, &built, batch, processor, why_not).ok_or_else(|| {
+            Error::Device(match bundle.unknown.newer_code(Some(platform)) {
+                Some(newer) => newer.to_string(),
+                None => format!(
+                    "the program has no code for {processor} ({name}); build it with `--target cpu,{}`",
+                    platform.name()
+                ),
+            })
         })
     }
 

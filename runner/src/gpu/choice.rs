@@ -1,9 +1,10 @@
 //! Finds the machine's GPUs, and chooses those that a batch uses.
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Identity};
 use super::experience::Costs;
-use super::opencl::{self, OpenclDevice, Warps, opencl_devices};
+use super::opencl::{OpenclDevice, opencl_devices};
 use super::slow_call::unless_batch_ends;
+use super::vulkan::{VulkanDevice, vulkan_devices};
 use super::{cuda, device};
 use crate::batch::Batch;
 use crate::bundle::{Bundle, Engine, Platform};
@@ -22,7 +23,36 @@ const WATCHING_INTERVAL: Duration = Duration::from_millis(5);
 pub(super) struct Inventory {
     cuda: OnceLock<Result<Vec<cuda::Gpu>, String>>,
     opencl: OnceLock<Result<Vec<OpenclDevice>, String>>,
+    vulkan: OnceLock<Result<Vec<VulkanDevice>, String>>,
 }
+
+/// A device of OpenCL or Vulkan, either of which may list software, and one GPU under several drivers.
+trait Listed: Send + 'static {
+    fn is_gpu(&self) -> bool;
+    fn lacks_nothing(&self) -> bool;
+    fn identity(&self) -> Identity;
+    fn candidate(self, batch: &Batch) -> Result<Candidate, Error>;
+}
+
+macro_rules! listed {
+    ($($device:ty),*) => {$(
+        impl Listed for $device {
+            fn is_gpu(&self) -> bool {
+                self.is_gpu
+            }
+            fn lacks_nothing(&self) -> bool {
+                self.lacks.is_empty()
+            }
+            fn identity(&self) -> Identity {
+                self.identity()
+            }
+            fn candidate(self, batch: &Batch) -> Result<Candidate, Error> {
+                self.with_code(batch)
+            }
+        }
+    )*};
+}
+listed!(OpenclDevice, VulkanDevice);
 
 impl Inventory {
     /// The GPUs that the settings ask for by name. It is an error if none can run the program.
@@ -43,8 +73,12 @@ impl Inventory {
                 usable.into_iter().collect()
             }
             Device::Opencl(ordinal) => {
-                let devices = opencl::best(pick("OpenCL", self.opencl(), ordinal)?).into_iter();
-                devices.map(|device| device.with_code(batch)).collect()
+                let devices = best(pick("OpenCL", self.opencl(), ordinal)?).into_iter();
+                devices.map(|device| device.candidate(batch)).collect()
+            }
+            Device::Vulkan(ordinal) => {
+                let devices = best(pick("Vulkan", self.vulkan(), ordinal)?).into_iter();
+                devices.map(|device| device.candidate(batch)).collect()
             }
         }
     }
@@ -62,7 +96,7 @@ impl Inventory {
             .ok_or_else(|| device::Failure::Other("it cannot run the compiled code".to_owned()))
     }
 
-    /// The GPUs that `auto` may use. OpenCL serves those that CUDA does not.
+    /// The GPUs that `auto` may use. OpenCL serves those that CUDA does not, and Vulkan the rest.
     pub(super) fn usable(
         self: &Arc<Self>,
         batch: &Batch,
@@ -76,14 +110,10 @@ impl Inventory {
             found.extend(gpus.map(|gpu| gpu.with_code(batch)));
         }
         if has_code(&batch.bundle, Platform::Opencl) {
-            let has_cuda = found.iter().any(Result::is_ok);
-            let is_wanted = |device: &OpenclDevice| {
-                device.is_gpu && !(has_cuda && matches!(device.warps, Warps::Ptx(_)))
-            };
-            let inventory = self.clone();
-            let devices = unless_batch_ends(batch, threads, move || inventory.opencl(), || ());
-            let devices = devices.into_iter().flatten().flatten().filter(is_wanted);
-            found.extend(devices.map(|device| device.with_code(batch)));
+            self.add_others(&mut found, (batch, threads), Self::opencl);
+        }
+        if has_code(&batch.bundle, Platform::Vulkan) {
+            self.add_others(&mut found, (batch, threads), Self::vulkan);
         }
         found
     }
@@ -95,6 +125,49 @@ impl Inventory {
     fn opencl(&self) -> Result<Vec<OpenclDevice>, String> {
         self.opencl.get_or_init(opencl_devices).clone()
     }
+
+    fn vulkan(&self) -> Result<Vec<VulkanDevice>, String> {
+        self.vulkan.get_or_init(vulkan_devices).clone()
+    }
+
+    /// Adds the GPUs of a `list` that are not among those `found`.
+    fn add_others<Found: Listed>(
+        self: &Arc<Self>,
+        found: &mut Vec<Result<Candidate, Error>>,
+        (batch, threads): (&Batch, &Threads),
+        list: fn(&Self) -> Result<Vec<Found>, String>,
+    ) {
+        let inventory = self.clone();
+        let devices = unless_batch_ends(batch, threads, move || list(&inventory), || ());
+        let taken = found.iter().flatten().map(|gpu| gpu.identity.clone());
+        let others = other_gpus(devices.into_iter().flatten().flatten(), taken.collect());
+        found.extend(others.into_iter().map(|gpu| gpu.candidate(batch)));
+    }
+}
+
+/// The GPUs that are not `taken`, each under the first driver that will do. Those that lack something
+/// come along, to say so.
+fn other_gpus<Found: Listed>(devices: impl Iterator<Item = Found>, mut taken: Vec<Identity>) -> Vec<Found> {
+    let mut gpus: Vec<_> = devices.filter(Found::is_gpu).collect();
+    gpus.sort_by_key(|gpu| !gpu.lacks_nothing());
+    gpus.retain(|gpu| {
+        let identity = gpu.identity();
+        let is_new = !taken.iter().any(|other| other.may_equal(&identity));
+        taken.extend(is_new.then_some(identity));
+        is_new
+    });
+    gpus
+}
+
+/// What `--device opencl` or `vulkan` stands for: the GPUs that will do, or else the first other device
+/// that will. If none will, the first is there to say why.
+fn best<Found: Listed>(mut devices: Vec<Found>) -> Vec<Found> {
+    devices.sort_by_key(|device| (!device.lacks_nothing(), !device.is_gpu()));
+    if devices.first().is_some_and(|first| first.lacks_nothing() && first.is_gpu()) {
+        return other_gpus(devices.into_iter().filter(Found::lacks_nothing), Vec::new());
+    }
+    devices.truncate(1);
+    devices
 }
 
 fn has_code(bundle: &Bundle, platform: Platform) -> bool {
@@ -137,7 +210,7 @@ pub(super) fn prefers_calls(bundle: &Bundle) -> bool {
 /// Watches the CPU work until enough is left to pay for a GPU. Returns false if the batch ends first,
 /// or if the program has no code for a GPU.
 pub(super) fn await_need_for_gpu(batch: &Batch, costs: Costs) -> bool {
-    if !has_code(&batch.bundle, Platform::Cuda) && !has_code(&batch.bundle, Platform::Opencl) {
+    if (batch.bundle.code.iter()).all(|code| code.target.platform() == Platform::Cpu) {
         return false;
     }
     let longest = costs.start_time / 4;
@@ -190,6 +263,52 @@ fn is_worthwhile(
 mod tests {
     use super::*;
     use crate::gpu::experience::Experience;
+
+    /// Its ordinal, and a letter for a GPU that will do, a `poor` one, or `software`, before its address.
+    struct Fake(usize, &'static str);
+
+    impl Listed for Fake {
+        fn is_gpu(&self) -> bool {
+            !self.1.starts_with('s')
+        }
+        fn lacks_nothing(&self) -> bool {
+            !self.1.starts_with('p')
+        }
+        fn identity(&self) -> Identity {
+            let address = Some(self.1[1..].to_owned()).filter(|it| !it.is_empty());
+            Identity { vendor: 1, address }
+        }
+        fn candidate(self, _: &Batch) -> Result<Candidate, Error> {
+            Err(Error::Device(self.1.to_owned()))
+        }
+    }
+
+    fn fakes(names: &'static str) -> impl Iterator<Item = Fake> {
+        (names.split(' ').enumerate()).map(|(ordinal, name)| Fake(ordinal, name))
+    }
+
+    fn ordinals(devices: Vec<Fake>) -> Vec<usize> {
+        devices.iter().map(|device| device.0).collect()
+    }
+
+    #[test]
+    fn gpus_that_will_do_come_before_all_else() {
+        let chosen = |names| ordinals(best(fakes(names).collect()));
+        assert_eq!(chosen("s g1 p2 g3 g1"), [1, 3]);
+        assert_eq!(chosen("p1 s s"), [1]);
+        assert_eq!(chosen("p1"), [0]);
+    }
+
+    #[test]
+    fn auto_takes_no_gpu_twice_and_no_software() {
+        let others = |names, taken| {
+            let taken = fakes(taken).map(|gpu| gpu.identity()).collect();
+            ordinals(other_gpus(fakes(names), taken))
+        };
+        assert_eq!(others("s g1 p2 g2 g2 p3", "g1"), [3, 5]);
+        // Without an address, any GPU of the same maker may be the same one.
+        assert_eq!(others("g1 g2", "g"), [0; 0]);
+    }
 
     #[test]
     fn a_gpu_starts_only_for_many_jobs_and_enough_time() {

@@ -1,6 +1,6 @@
 //! Runs jobs on GPUs. This file keeps a session's GPUs open, and gives each its share of a batch.
 //!
-//! `choice` picks the GPUs, `cuda` and `opencl` implement the interface in `device`, and `engine`
+//! `choice` picks the GPUs, `cuda`, `opencl` and `vulkan` implement the interface in `device`, and `engine`
 //! and `calls` each keep one device busy through that interface, in time slices or with plain calls.
 
 mod arena;
@@ -21,10 +21,13 @@ mod share;
 mod slow_call;
 mod start;
 mod stragglers;
+mod tick_rate;
+mod vulkan;
 mod window;
 
 pub use cuda::{Gpu, gpus};
 pub use opencl::{OpenclDevice, Warps, opencl_devices};
+pub use vulkan::{VulkanDevice, vulkan_devices};
 
 use crate::batch::{Batch, Event};
 use crate::cpu::Workers;
@@ -239,7 +242,7 @@ impl Gpus {
         }
         let watch = Watch {
             processor: gpu.processor,
-            address: gpu.address.clone(),
+            address: gpu.identity.address.clone(),
             limits: SensorValues { celsius, watts },
             dashboard: batch.dashboard.clone(),
             queue: batch.queue.clone(),

@@ -83,6 +83,7 @@ pub enum Processor {
     Cpu,
     Cuda(usize),
     Opencl(usize),
+    Vulkan(usize),
 }
 
 /// A place in the program's source.
@@ -135,6 +136,7 @@ impl fmt::Display for Processor {
             Self::Cpu => formatter.write_str("cpu"),
             Self::Cuda(ordinal) => write!(formatter, "cuda:{ordinal}"),
             Self::Opencl(ordinal) => write!(formatter, "opencl:{ordinal}"),
+            Self::Vulkan(ordinal) => write!(formatter, "vulkan:{ordinal}"),
         }
     }
 }

@@ -6,13 +6,16 @@ mod module;
 mod refusal;
 mod waves;
 
-use super::candidate::{Candidate, NOT_BUILT, Selection, asked_scheduler, pci_address};
+use super::candidate::{Candidate, Identity, NOT_BUILT, Selection, asked_scheduler, pci_address};
 use super::device::{Failure, GpuDevice};
 use crate::batch::Batch;
 use crate::bundle::{Engine, Platform, Target};
 use crate::{Error, Processor, Scheduler};
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use cudarc::driver::{CudaContext, DriverError, result};
+
+/// Its number on the PCI bus.
+const NVIDIA: u32 = 0x10de;
 
 /// An NVIDIA GPU of this machine.
 #[derive(Clone, Debug)]
@@ -158,7 +161,9 @@ impl Gpu {
             processor: Processor::Cuda(self.ordinal),
             selection,
             name: self.name.clone(),
-            address: Some(self.address.clone()),
+            identity: Identity {
+ vendor: NVIDIA,
+ address: Some(self.address.clone()) },
             open: Box::new(open),
             fallback: None,
         }

@@ -1,12 +1,12 @@
 //! A device on an OpenCL driver. `runtime-cu/opencl/kernel.cl` is the other side of its launches.
 
 use super::memory::{self, INPUTS, Memory, Shared, offset_of};
-use super::tick_rate::TickRate;
 use super::{OpenclDevice, Warps, program};
 use crate::bundle::{Engine, Interpreted};
 use crate::gpu::candidate::Selection;
 use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging};
 use crate::gpu::kernel::Kernel;
+use crate::gpu::tick_rate::TickRate;
 use crate::{Scheduler, abi};
 use opencl3::context::Context;
 use opencl3::device::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

@@ -3,13 +3,12 @@
 mod device;
 mod memory;
 mod program;
-mod tick_rate;
 
-use super::candidate::{Candidate, NOT_BUILT, Selection, asked_scheduler, pci_address};
+use super::candidate::{Candidate, Identity, Selection, pci_address};
 use super::device::{Failure, GpuDevice};
 use crate::batch::Batch;
-use crate::bundle::{Platform, Target};
-use crate::{Error, Processor, Scheduler};
+use crate::bundle::Target;
+use crate::{Error, Processor};
 use opencl3::device::{self as cl, Device};
 use opencl3::error_codes::{self as codes, ClError};
 
@@ -73,43 +72,11 @@ pub fn opencl_devices() -> Result<Vec<OpenclDevice>, String> {
     Ok(devices)
 }
 
-/// The devices that `--device opencl` stands for: the GPUs that will do, or else the first other
-/// device that will. If none will, the first is there to say why.
-pub(super) fn best(mut devices: Vec<OpenclDevice>) -> Vec<OpenclDevice> {
-    let rank = |device: &OpenclDevice| (!device.lacks.is_empty(), !device.is_gpu);
-    devices.sort_by_key(rank);
-    let gpus = devices.partition_point(|device| rank(device) == (false, false));
-    devices.truncate(gpus.max(1));
-    devices
-}
-
 impl OpenclDevice {
     pub(super) fn with_code(self, batch: &Batch) -> Result<Candidate, Error> {
         let (processor, name) = (Processor::Opencl(self.ordinal), self.name.clone());
-        let refuse = |reason| Err(Error::Device(reason));
-        if !self.lacks.is_empty() {
-            return refuse(format!(
-                "{processor} ({name}) lacks {}; `cargo haliotis doctor` lists the other devices",
-                self.lacks.join(", and ")
-            ));
-        }
-        let bundle = &batch.bundle;
-        let is_built = |&index: &usize| bundle.code[index].target == Target::Opencl;
-        let built: Vec<_> = (0..bundle.code.len()).filter(is_built).collect();
-        let why_not = if asked_scheduler(batch) == Scheduler::Calls {
-            "only CUDA has it"
-        } else {
-            NOT_BUILT
-        };
-        let Some(selection) = Selection::of(bundle, &built, batch, processor, why_not) else {
-            if let Some(newer) = bundle.unknown.newer_code(Some(Platform::Opencl)) {
-                return refuse(newer.to_string());
-            }
-            return refuse(format!(
-                "the program has no code for {processor} ({name}); build it with `--target cpu,opencl`"
-            ));
-        };
-        let (cache, address) = (batch.settings.program_cache.clone(), self.address());
+        let selection = Selection::portable(batch, &Target::Opencl, processor, &name, &self.lacks)?;
+        let (cache, identity) = (batch.settings.program_cache.clone(), self.identity());
         let loaded = selection.clone();
         let open = move || {
             let device = device::Opencl::open(&self, &loaded, cache.as_deref())?;
@@ -119,20 +86,19 @@ impl OpenclDevice {
             selection,
             processor,
             name,
-            address,
+            identity,
             open: Box::new(open),
             fallback: None,
         })
     }
 
-    /// Where it is on the PCI bus, by `cl_khr_pci_bus_info`.
-    fn address(&self) -> Option<String> {
-        let place = self.device.pcibusinfokhr_intel().ok()?;
-        Some(pci_address(
-            place.pci_domain,
-            place.pci_bus,
-            place.pci_device,
-        ))
+    pub(super) fn identity(&self) -> Identity {
+        // This is `cl_khr_pci_bus_info`.
+        let place = self.device.pcibusinfokhr_intel().ok();
+        Identity {
+            vendor: self.device.vendor_id().unwrap_or(0),
+            address: place.map(|it| pci_address(it.pci_domain, it.pci_bus, it.pci_device)),
+        }
     }
 }
 
@@ -254,26 +220,5 @@ mod tests {
         assert_eq!(language("OpenCL 2.0 ", "cl_khr_subgroups"), "CL2.0");
         assert_eq!(language("OpenCL 3.0 ", "a cl_khr_subgroups b"), "CL3.0");
         assert_eq!(language("OpenCL 3.0 ", "cl_khr_subgroups_x"), "none");
-    }
-
-    #[test]
-    fn gpus_that_will_do_come_before_all_else() {
-        let chosen = |kinds: &[(bool, bool)]| {
-            let device = |(ordinal, &(is_gpu, will_do)): (usize, &(bool, bool))| OpenclDevice {
-                ordinal,
-                name: String::new(),
-                platform: String::new(),
-                is_gpu,
-                warps: Warps::Absent,
-                lacks: Vec::from_iter((!will_do).then_some("doubles")),
-                device: Device::new(std::ptr::null_mut()),
-            };
-            let devices = best(kinds.iter().enumerate().map(device).collect());
-            Vec::from_iter(devices.iter().map(|device| device.ordinal))
-        };
-        let (gpu, poor_gpu, cpu) = ((true, true), (true, false), (false, true));
-        assert_eq!(chosen(&[cpu, gpu, poor_gpu, gpu]), [1, 3]);
-        assert_eq!(chosen(&[poor_gpu, cpu, cpu]), [1]);
-        assert_eq!(chosen(&[poor_gpu]), [0]);
     }
 }
