@@ -45,7 +45,7 @@ const EMULATED_BATCHES: &[(&[&str], &[&str])] = &[
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();
-    let mut devices = vec!["cpu", "opencl"];
+    let mut devices = vec!["cpu", "opencl", "vulkan"];
     if haliotis_runner::gpus().is_empty() {
         let name = "cuda: skipped, since this machine has no GPU";
         trials.push(Trial::test(name, || Err("there is no GPU".into())).with_ignored_flag(true));
@@ -62,7 +62,7 @@ fn main() -> ExitCode {
                 _ => &["auto"],
             };
             trials.push(Trial::test(name, move || {
-                check_batch(batch, device, schedulers, Path::new("env"))
+                check_batch(batch, device, schedulers, &wrapper(device))
             }));
         }
     }
@@ -81,7 +81,7 @@ fn main() -> ExitCode {
                 );
                 let folder = folder.clone();
                 trials.push(Trial::test(name, move || {
-                    check(&folder, device, Path::new("env"))
+                    check(&folder, device, &wrapper(device))
                 }));
             }
             if EMULATED_SUITES.contains(suite) {
@@ -100,6 +100,13 @@ fn main() -> ExitCode {
 
 fn tests() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("tests")
+}
+
+fn wrapper(device: &str) -> PathBuf {
+    match device {
+        "vulkan" => tests().join("vulkan/validated"),
+        _ => "env".into(),
+    }
 }
 
 fn emulator() -> PathBuf {

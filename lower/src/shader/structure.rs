@@ -16,6 +16,8 @@ type Targets = BTreeSet<usize>;
 struct Function<'a, 'kernel> {
     writer: &'a mut Writer<'kernel>,
     blocks: &'a [Block<'kernel>],
+    /// The heads of the loops around the code that is being written.
+    open_loops: Vec<usize>,
     /// These are variables.
     locals: Vec<Value>,
     target: Value,
@@ -46,6 +48,7 @@ pub(super) fn write_function(writer: &mut Writer, index: u32, id: Word) -> Resul
         target: writer.local(Type::Int),
         result: result.map(|it| writer.local(it)),
         blocks: &flow::blocks(body)?,
+        open_loops: Vec::new(),
         writer,
     };
     for (&local, parameter) in function.locals.iter().zip(parameters) {
@@ -72,7 +75,9 @@ impl Function<'_, '_> {
         self.go_on_at(head)?;
         (self.writer.builder).loop_merge(end, latch, LoopControl::DONT_UNROLL, [])?;
         self.go_on_at(body)?;
+        self.open_loops.push(index);
         let mut targets = self.block(index)?;
+        self.open_loops.pop();
         self.go_on_at(latch)?;
         let repeats = self.is_target(index)?;
         let builder = &mut self.writer.builder;
@@ -105,7 +110,7 @@ impl Function<'_, '_> {
     }
 
     fn jump(&mut self, to: usize) -> Result<Targets> {
-        if self.blocks[to].is_in_place {
+        if self.blocks[to].is_in_place && !self.open_loops.contains(&to) {
             return self.block_or_loop(to);
         }
         let number = self.writer.constant(Type::Int, to as u64);
