@@ -6,16 +6,18 @@
 #     LATE   if 1, nvcc is not run here: gpu-kit/compile adds the GPU's code on the host
 #     PARTS  which of "tests programs suites bench" go in [default: "tests bench"]
 #
+#     KIT_TARGET  the kinds of GPU code [default: cuda,opencl,vulkan]
+#
 # The kit is made afresh each time, from the build cache, so only what changed is compiled.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 export KIT=$PWD/gpu-kit ARCH=${ARCH:-} ONLY=${ONLY:-}
 export TOOL=${TOOL:-${CARGO_TARGET_DIR:-$PWD/target}/release/cargo-haliotis}
-export KIT_TARGET=cuda,opencl
+export KIT_TARGET=${KIT_TARGET:-cuda,opencl,vulkan}
 # Tests only replay jobs on the CPU, so its code need not be fast. That of the benchmarks must be.
 quickly=(env "HALIOTIS_HOST_OPTIMISATION=${HALIOTIS_HOST_OPTIMISATION:-0}")
-[[ ${LATE:-} == 1 ]] && KIT_TARGET=opencl
+[[ ${LATE:-} == 1 ]] && KIT_TARGET=${KIT_TARGET#cuda,}
 parts=" ${PARTS:-tests bench} "
 
 rm -rf "$KIT"
@@ -61,7 +63,7 @@ if [[ $parts == *" bench "* && -x bench/kit.sh ]]; then
 fi
 
 next=gpu-kit/run
-[[ $KIT_TARGET == opencl ]] && next="gpu-kit/compile and then gpu-kit/run"
+[[ ${LATE:-} == 1 ]] && next="gpu-kit/compile and then gpu-kit/run"
 echo "made gpu-kit/ ($(du -sh --apparent-size "$KIT" | cut -f 1)); on the GPU host, run $next"
 if $failed; then
     echo "error: some builds failed, and the kit will report them as failed tests" >&2

@@ -8,7 +8,7 @@
 #     run --governor WHAT ...     gears, rates and limits: see bench/governor
 #     run --scale [SOURCE...]     memory and time: see bench/scale
 #
-#     DEVICE  cuda, opencl or cpu [default: cuda]
+#     DEVICE  cuda, opencl, vulkan or cpu [default: cuda]
 #     SCHEDULER  calls, interpreter, lockstep, pool or a whole gear [default: auto]
 #     SNAPSHOT   if 1, a test's jobs start from a snapshot where they can [default: 0]
 #     JOBS    how many at once [default: 8]

@@ -153,7 +153,9 @@ pub enum Error {
     Limit(String),
     #[error("the profile belongs to another program, or to another version of Haliotis")]
     ForeignProfile,
-    #[error("clang has compiled the interpreter into code that needs {0}, which a shader cannot have")]
+    #[error(
+        "clang has compiled the interpreter into code that needs {0}, which a shader cannot have"
+    )]
     Shader(String),
 }
 

@@ -1,7 +1,8 @@
 /* The state of a context on a GPU, apart from its memory. A context runs one job at a time.
  *
  * The files in `gpu/` are written in the subset that CUDA C++, OpenCL C 1.2 and C share. What
- * differs comes from the file `platform` in `cuda/`, `opencl/` or `vulkan/`, which all define the same names. */
+ * differs comes from the file `platform` in `cuda/`, `opencl/` or `vulkan/`, which all define the
+ * same names. */
 #ifndef HALIOTIS_GPU_CONTEXT_H
 #define HALIOTIS_GPU_CONTEXT_H
 

@@ -25,8 +25,12 @@
 #define hal_joined(high, low) ((hal_u64)(high) << 32 | (hal_u32)(low))
 #define hal_narrowed(value, is_narrow) hal_joined((is_narrow) ? 0 : hal_high(value), value)
 
+HAL_INLINE bool hal_is_special(const struct hal_step_bits *step) {
+    return hal_is(HAL_MULTIPLIES) & hal_is(HAL_SUBTRACTS);
+}
+
 HAL_INLINE void hal_run_compute(struct hal_machine *m, const struct hal_state *s,
-                                struct hal_step_bits *step) {
+                                struct hal_step_bits *step, bool may_be_special) {
     const hal_u64 left = hal_get(HAL_LEFT);
     const hal_i32 number =
         hal_signed_field(*step, HAL_RIGHT_NUMBER) + hal_scaled(HAL_RIGHT_IS_ADDRESS, HAL_STACK_TOP);
@@ -53,7 +57,7 @@ HAL_INLINE void hal_run_compute(struct hal_machine *m, const struct hal_state *s
     hal_u64 result = xors ? ands ? a | right : a ^ right : ands ? a & right : sum;
     result = hal_narrowed(result, is_narrow);
 
-    const bool is_special = multiplies & subtracts;
+    const bool is_special = may_be_special & hal_is_special(step);
     const bool deepens =
         (hal_field(*step, HAL_RESULT_FIELD) == HAL_STACK_REGISTER) &
         ((hal_i32)result < m->stack_low + (hal_i32)(HAL_STACK_TOP + HAL_STACK_MARGIN));
@@ -124,13 +128,29 @@ HAL_INLINE void hal_run_last(struct hal_machine *m, const struct hal_step_bits *
     m->step = (holds & !hal_names_register(HAL_TARGET) ? (hal_u32)sum : next) & m->step_mask;
 }
 
+#define hal_next_step(m) hal_step_at((m)->image + ((m)->steps + 16 * (m)->step))
+
+HAL_INLINE void hal_run_step(struct hal_machine *m, const struct hal_state *s,
+                             struct hal_step_bits step, bool may_be_special) {
+    m->budget -= hal_field(step, HAL_STEP_FUEL);
+    hal_run_compute(m, s, &step, may_be_special);
+    hal_run_last(m, &step, hal_run_access(m, s, &step));
+}
+
 HAL_INLINE void hal_run_turn(struct hal_machine *m, const struct hal_state *s) {
 #pragma unroll 1
     for (hal_u32 count = 0; count < HAL_STEPS_PER_TURN; count++) {
-        struct hal_step_bits step = hal_step_at(m->image + (m->steps + 16 * m->step));
-        m->budget -= hal_field(step, HAL_STEP_FUEL);
-        hal_run_compute(m, s, &step);
-        hal_run_last(m, &step, hal_run_access(m, s, &step));
+        struct hal_step_bits step = hal_next_step(m);
+#ifdef hal_runs_every_branch
+        /* There the special operations cost their time in every pass of the loop that holds them.
+         */
+#pragma unroll 1
+        for (; hal_runs_every_branch() && count + 1 < HAL_STEPS_PER_TURN &&
+               !hal_any(hal_is_special(&step));
+             count++, step = hal_next_step(m))
+            hal_run_step(m, s, step, false);
+#endif
+        hal_run_step(m, s, step, true);
     }
 }
 

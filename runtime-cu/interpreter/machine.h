@@ -26,9 +26,11 @@ struct hal_machine {
 #endif
 
 /* Of a register whose number is in the low 12 bits of a word, from this bit on. */
-#define hal_register_offset(word, bit) (hal_masked(word, 15u << (bit)) * (8 * HAL_WARP_SIZE >> (bit)))
-#define hal_register_in(m, word, bit) hal_register_at((m)->registers, hal_register_offset(word, bit))
-#define hal_put_register_in(m, word, bit, value) \
+#define hal_register_offset(word, bit)                                                             \
+    (hal_masked(word, 15u << (bit)) * (8 * HAL_WARP_SIZE >> (bit)))
+#define hal_register_in(m, word, bit)                                                              \
+    hal_register_at((m)->registers, hal_register_offset(word, bit))
+#define hal_put_register_in(m, word, bit, value)                                                   \
     hal_put_register((m)->registers, hal_register_offset(word, bit), value)
 
 /* Whether the guest may read, or write, the aligned bytes at `at`. */

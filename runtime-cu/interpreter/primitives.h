@@ -51,7 +51,7 @@
 #define hal_jump(to_frame, landing, value)                                                         \
     do {                                                                                           \
         m->frame = (to_frame);                                                                     \
-        hal_put_register_in(m, HAL_RESULT_REGISTER, 0, value);                                    \
+        hal_put_register_in(m, HAL_RESULT_REGISTER, 0, value);                                     \
         *step = hal_jump_to(hal_landing_step(landing));                                            \
         return 0;                                                                                  \
     } while (0)

@@ -41,7 +41,8 @@ HAL_INLINE void hal_interpret(struct hal_state *s, hal_u32 place) {
     hal_hold(s, place);
     HAL_GLOBAL hal_u64 *kept = hal_global(hal_u64, s->top + (hal_i64)hal_launch_of(s)->control_top);
     for (hal_i32 number = 0; number < HAL_MACHINE_REGISTERS; number++)
-        hal_put_register(hal_registers_of(s), number * 8 * HAL_WARP_SIZE, number == 0 ? 0 : kept[-number]);
+        hal_put_register(hal_registers_of(s), number * 8 * HAL_WARP_SIZE,
+                         number == 0 ? 0 : kept[-number]);
     hal_run_lanes(s, place, 1, false);
     for (hal_i32 number = 1; number < HAL_MACHINE_REGISTERS; number++)
         kept[-number] = hal_register_at(hal_registers_of(s), number * 8 * HAL_WARP_SIZE);

@@ -14,8 +14,7 @@
     HAL_INSTRUCTION(F##Convert##I##U, bits, (type a), hal_soft_from_integer(width, a, false))      \
     HAL_INSTRUCTION(F##Convert##I##S, bits, (signed_type a),                                       \
                     hal_soft_from_integer(width, a, true))                                         \
-    HAL_INSTRUCTION(I##TruncSat##F##U, type, (bits a),                                             \
-                    hal_soft_to_integer(width, a, 0, ~(type)0))                                  \
+    HAL_INSTRUCTION(I##TruncSat##F##U, type, (bits a), hal_soft_to_integer(width, a, 0, ~(type)0)) \
     HAL_INSTRUCTION(I##TruncSat##F##S, type, (bits a),                                             \
                     hal_soft_to_integer(width, a, ~(type)0 / 2 + 1, ~(type)0 / 2))
 

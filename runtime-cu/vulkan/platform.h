@@ -15,6 +15,7 @@
 HAL_UNCHANGING hal_u32 hal_lane(void);
 HAL_UNCHANGING hal_u32 hal_lane_count(void);
 HAL_UNCHANGING hal_u32 hal_workgroup(void);
+HAL_UNCHANGING bool hal_is_software(void);
 hal_u32 hal_vote(bool condition);
 hal_u32 hal_shuffle(hal_u32 value, hal_u32 lane);
 void hal_warp_barrier(void);
@@ -65,6 +66,9 @@ typedef hal_u64 hal_bytes_8;
 #define hal_read(size, offset, cell) ((hal_u64) * hal_global(hal_bytes_##size, (cell) + (offset)))
 #define hal_write(size, offset, cell, value)                                                       \
     *hal_global(hal_bytes_##size, (cell) + (offset)) = (value)
+
+/* Mesa's software device may run both sides of a branch, even if no lane takes one. */
+#define hal_runs_every_branch hal_is_software
 
 /* There is no clock. The runner learns how much work fills a slice. */
 #define hal_clock(work) (work)

@@ -1,5 +1,5 @@
-/* Stands in front of the Vulkan loader, whose path is in REAL_LOADER, as libvulkan.so.1. FAULT lists
- * how every device then differs:
+/* Stands in front of the Vulkan loader, whose path is in REAL_LOADER, as libvulkan.so.1. FAULT
+ * lists how every device then differs:
  *
  *     discrete   it is a GPU with memory of its own
  *     lost       the twelfth submission finds it lost

@@ -61,7 +61,7 @@ static void compare(const char *name, hal_u64 found, hal_u64 expected, const hal
         if (draw() % 4 == 0)                                                                       \
             c = bits_of(-value_of(a) * value_of(b)) + draw() % 5 - 2;                              \
         const Float x = value_of(a), y = value_of(b);                                              \
-        SAME(F##Add, x + y, a, b), SAME(F##Sub, x - y, a, b), SAME(F##Mul, x * y, a, b);           \
+        SAME(F##Add, x + y, a, b), SAME(F##Sub, x - y, a, b), SAME(F##Mul, x *y, a, b);            \
         SAME(F##Div, x / y, a, b), SAME(F##Sqrt, sqrt##suffix(x), a);                              \
         SAME(F##Fma, fma##suffix(x, y, value_of(c)), a, b, c);                                     \
         SAME(F##Copysign, copysign##suffix(x, y), a, b);                                           \

@@ -99,11 +99,17 @@ impl Dyno<'_> {
             let opencl = opencl
                 .filter(|device| device.is_gpu)
                 .map(|gpu| Device::Opencl(Some(gpu.ordinal)));
-            let vulkan = std::iter::once_with(haliotis_runner::vulkan_devices).flatten().flatten();
+            let vulkan = std::iter::once_with(haliotis_runner::vulkan_devices)
+                .flatten()
+                .flatten();
             let vulkan = vulkan
                 .filter(|device| device.is_gpu)
                 .map(|gpu| Device::Vulkan(Some(gpu.ordinal)));
-            let found = [Device::Cuda(None)].into_iter().chain(opencl).chain(vulkan).find(works);
+            let found = [Device::Cuda(None)]
+                .into_iter()
+                .chain(opencl)
+                .chain(vulkan)
+                .find(works);
             settings.device = found.unwrap_or(Device::Cpu);
         }
         let wanted = |gear: &&&str| match (given.scheduler, settings.device) {

@@ -94,27 +94,42 @@ fn show_opencl() {
             Warps::Ptx(_) => "a GPU with warps",
         };
         let label = format!("opencl:{}", device.ordinal);
-        show_device(&label, [&device.name, &device.platform], traits, &device.lacks);
+        show_device(
+            &label,
+            [&device.name, &device.platform],
+            traits,
+            &device.lacks,
+        );
     }
 }
 
 fn show_vulkan() {
     let devices = haliotis_runner::vulkan_devices().unwrap_or_else(|reason| {
-        let error = anyhow!("{reason}; install `libvulkan1` and your GPU's driver, such as `mesa-vulkan-drivers`");
+        let error = anyhow!(
+            "{reason}; install `libvulkan1` and your GPU's driver, such as `mesa-vulkan-drivers`"
+        );
         show("vulkan", "`--device vulkan`", Err(error));
         Vec::new()
     });
     for device in devices {
         let label = format!("vulkan:{}", device.ordinal);
         let traits = if device.is_gpu { "a GPU" } else { "not a GPU" };
-        show_device(&label, [&device.name, &device.driver], traits, &device.lacks);
+        show_device(
+            &label,
+            [&device.name, &device.driver],
+            traits,
+            &device.lacks,
+        );
     }
 }
 
 fn show_device(label: &str, [name, driver]: [&str; 2], traits: &str, lacks: &[&str]) {
     print(&match lacks {
         [] => format!("ok       {label:8} {name} ({driver}), {traits}\n"),
-        _ => format!("unfit    {label:8} {name} ({driver}), which lacks {}\n", lacks.join(", and ")),
+        _ => format!(
+            "unfit    {label:8} {name} ({driver}), which lacks {}\n",
+            lacks.join(", and ")
+        ),
     });
 }
 

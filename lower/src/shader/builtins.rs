@@ -18,6 +18,7 @@ impl Writer<'_> {
         match (name, arguments) {
             ("hal_lane", []) => self.get(globals.lane),
             ("hal_lane_count", []) => Ok(globals.lane_count),
+            ("hal_is_software", []) => Ok(globals.is_software),
             ("hal_workgroup", []) => {
                 let place = self.get(globals.workgroup)?;
                 self.first_of(place)
@@ -27,9 +28,11 @@ impl Writer<'_> {
                 let lanes = self.apply(Op::GroupNonUniformBallot, Type::Ints(4), &operands)?;
                 self.first_of(lanes)
             }
-            ("hal_shuffle", &[value, lane]) => {
-                self.apply(Op::GroupNonUniformShuffle, Type::Int, &[subgroup, value, lane])
-            }
+            ("hal_shuffle", &[value, lane]) => self.apply(
+                Op::GroupNonUniformShuffle,
+                Type::Int,
+                &[subgroup, value, lane],
+            ),
             ("hal_warp_barrier", []) => {
                 let order = self.constant(Type::Int, BARRIER.bits().into());
                 (self.builder).control_barrier(subgroup.id, subgroup.id, order.id)?;

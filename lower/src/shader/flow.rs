@@ -73,9 +73,10 @@ fn split<'a>(body: &FunctionBody<'a>) -> Result<Vec<Block<'a>>> {
 }
 
 fn place(blocks: &mut [Block]) {
-    let edges = blocks.iter().enumerate().flat_map(|(from, block)| {
-        (block.targets.iter()).map(move |&to| (from as u32, to as u32))
-    });
+    let edges = blocks
+        .iter()
+        .enumerate()
+        .flat_map(|(from, block)| (block.targets.iter()).map(move |&to| (from as u32, to as u32)));
     let (graph, entry) = (DiGraph::<(), ()>::from_edges(edges), NodeIndex::new(ENTRY));
     let dominators = dominators::simple_fast(&graph, entry);
     let finished = DfsPostOrder::new(&graph, entry).iter(&graph);
@@ -88,7 +89,11 @@ fn place(blocks: &mut [Block]) {
     for &from in &order {
         is_earlier[from] = true;
         for &to in &blocks[from].targets {
-            let sources = if is_earlier[to] { &mut back } else { &mut forward };
+            let sources = if is_earlier[to] {
+                &mut back
+            } else {
+                &mut forward
+            };
             sources[to].push(from);
         }
     }

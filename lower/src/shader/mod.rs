@@ -22,8 +22,9 @@ type Result<T> = std::result::Result<T, Error>;
 
 /// Takes a wasm64 module that exports `main`, and returns SPIR-V 1.5.
 ///
-/// The argument of `main` is the push constant, and specialisation constant 0 is the size of a
-/// workgroup. An instruction on floats becomes a call of the export that has its name, such as `F64Add`.
+/// The argument of `main` is the push constant. Specialisation constant 0 is the size of a workgroup,
+/// and 1 says whether the device is software. An instruction on floats becomes a call of the export that
+/// has its name, such as `F64Add`.
 pub fn shader(module: &[u8]) -> Result<Vec<u32>> {
     let kernel = Kernel::read(module)?;
     let mut writer = Writer::new(&kernel);

@@ -43,7 +43,11 @@ impl<'a, 'kernel> Values<'a, 'kernel> {
             LocalSet { local_index } | LocalTee { local_index } => {
                 let value = self.pop()?;
                 self.writer.set(self.locals[local_index as usize], value)?;
-                Ok(if matches!(operator, LocalTee { .. }) { value } else { nothing })
+                Ok(if matches!(operator, LocalTee { .. }) {
+                    value
+                } else {
+                    nothing
+                })
             }
             Call { function_index } => self.call(function_index),
             Select => {
@@ -237,7 +241,11 @@ impl<'a, 'kernel> Values<'a, 'kernel> {
         let high = what.in_low_half(writer, high)?;
         let mut total = writer.apply(Op::IAdd, Type::Int, &[low, high])?;
         if what != Count::Ones {
-            let first = if what == Count::LeadingZeros { high } else { low };
+            let first = if what == Count::LeadingZeros {
+                high
+            } else {
+                low
+            };
             let all = writer.constant(Type::Int, 32);
             let goes_on = writer.apply(Op::IEqual, Type::Bool, &[first, all])?;
             total = writer.apply(Op::Select, Type::Int, &[goes_on, total, first])?;

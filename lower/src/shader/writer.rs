@@ -34,10 +34,11 @@ pub(super) struct Value {
     pub of: Type,
 }
 
-/// What the builtins read and write. All but the first are variables.
+/// What the builtins read and write. All but the first two are variables.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Globals {
     pub lane_count: Value,
+    pub is_software: Value,
     pub lane: Value,
     pub workgroup: Value,
     pub fetched: Value,
@@ -123,8 +124,11 @@ impl<'a> Writer<'a> {
         let workgroup = self.variable(StorageClass::Input, Type::Ints(3));
         let fetched = self.variable(StorageClass::Private, Type::Ints(4));
         let builder = &mut self.builder;
-        let lane_count = builder.spec_constant_bit32(int, 1);
-        builder.decorate(lane_count, Decoration::SpecId, [0u32.into()]);
+        let [lane_count, is_software] = [0u32, 1].map(|number| {
+            let id = builder.spec_constant_bit32(int, 1);
+            builder.decorate(id, Decoration::SpecId, [number.into()]);
+            id
+        });
         let size = builder.spec_constant_composite(ints, [lane_count, one.id, one.id]);
         for (id, meaning) in [
             (size, BuiltIn::WorkgroupSize),
@@ -133,7 +137,10 @@ impl<'a> Writer<'a> {
         ] {
             builder.decorate(id, Decoration::BuiltIn, [meaning.into()]);
         }
-        let (array, block) = (builder.type_array(long, words.id), builder.type_struct([long]));
+        let (array, block) = (
+            builder.type_array(long, words.id),
+            builder.type_struct([long]),
+        );
         builder.decorate(block, Decoration::Block, []);
         builder.member_decorate(block, 0, Decoration::Offset, [0u32.into()]);
         let mut variable = |class, held| {
@@ -142,6 +149,7 @@ impl<'a> Writer<'a> {
         };
         Globals {
             lane_count: one.with_id(lane_count),
+            is_software: one.with_id(is_software),
             lane,
             workgroup,
             fetched,
@@ -204,10 +212,13 @@ impl<'a> Writer<'a> {
 
     pub(super) fn constant(&mut self, of: Type, bits: u64) -> Value {
         let type_id = self.type_id(of);
-        let id = *self.constants.entry((of, bits)).or_insert_with(|| match of {
-            Type::Long => self.builder.constant_bit64(type_id, bits),
-            _ => self.builder.constant_bit32(type_id, bits as u32),
-        });
+        let id = *self
+            .constants
+            .entry((of, bits))
+            .or_insert_with(|| match of {
+                Type::Long => self.builder.constant_bit64(type_id, bits),
+                _ => self.builder.constant_bit32(type_id, bits as u32),
+            });
         Value { id, of }
     }
 
@@ -224,7 +235,12 @@ impl<'a> Writer<'a> {
     }
 
     /// An element of an array or structure of 64-bit words, as a variable.
-    pub(super) fn word_of(&mut self, class: StorageClass, all: Word, index: Value) -> Result<Value> {
+    pub(super) fn word_of(
+        &mut self,
+        class: StorageClass,
+        all: Word,
+        index: Value,
+    ) -> Result<Value> {
         let pointer = self.pointer_id(class, Type::Long);
         let id = self.builder.access_chain(pointer, None, all, [index.id])?;
         Ok(Value { id, of: Type::Long })
@@ -244,7 +260,12 @@ impl<'a> Writer<'a> {
         self.instruction(operation, of, operands.collect())
     }
 
-    pub(super) fn instruction(&mut self, op: Op, of: Type, operands: Vec<Operand>) -> Result<Value> {
+    pub(super) fn instruction(
+        &mut self,
+        op: Op,
+        of: Type,
+        operands: Vec<Operand>,
+    ) -> Result<Value> {
         let (type_id, id) = (self.type_id(of), self.builder.id());
         let instruction = Instruction::new(op, Some(type_id), Some(id), operands);
         (self.builder).insert_into_block(InsertPoint::End, instruction)?;
@@ -268,7 +289,12 @@ impl<'a> Writer<'a> {
     }
 
     /// An operation whose second operand is a number of the first one's type.
-    pub(super) fn with_number(&mut self, operation: Op, value: Value, number: u64) -> Result<Value> {
+    pub(super) fn with_number(
+        &mut self,
+        operation: Op,
+        value: Value,
+        number: u64,
+    ) -> Result<Value> {
         let number = self.constant(value.of, number);
         self.apply(operation, value.of, &[value, number])
     }

@@ -147,7 +147,10 @@ impl Inventory {
 
 /// The GPUs that are not `taken`, each under the first driver that will do. Those that lack something
 /// come along, to say so.
-fn other_gpus<Found: Listed>(devices: impl Iterator<Item = Found>, mut taken: Vec<Identity>) -> Vec<Found> {
+fn other_gpus<Found: Listed>(
+    devices: impl Iterator<Item = Found>,
+    mut taken: Vec<Identity>,
+) -> Vec<Found> {
     let mut gpus: Vec<_> = devices.filter(Found::is_gpu).collect();
     gpus.sort_by_key(|gpu| !gpu.lacks_nothing());
     gpus.retain(|gpu| {
@@ -163,7 +166,10 @@ fn other_gpus<Found: Listed>(devices: impl Iterator<Item = Found>, mut taken: Ve
 /// that will. If none will, the first is there to say why.
 fn best<Found: Listed>(mut devices: Vec<Found>) -> Vec<Found> {
     devices.sort_by_key(|device| (!device.lacks_nothing(), !device.is_gpu()));
-    if devices.first().is_some_and(|first| first.lacks_nothing() && first.is_gpu()) {
+    if devices
+        .first()
+        .is_some_and(|first| first.lacks_nothing() && first.is_gpu())
+    {
         return other_gpus(devices.into_iter().filter(Found::lacks_nothing), Vec::new());
     }
     devices.truncate(1);

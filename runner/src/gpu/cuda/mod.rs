@@ -162,8 +162,9 @@ impl Gpu {
             selection,
             name: self.name.clone(),
             identity: Identity {
- vendor: NVIDIA,
- address: Some(self.address.clone()) },
+                vendor: NVIDIA,
+                address: Some(self.address.clone()),
+            },
             open: Box::new(open),
             fallback: None,
         }

@@ -88,7 +88,11 @@ impl Features<'_> {
 }
 
 impl VulkanDevice {
-    pub(super) fn new(instance: &ash::Instance, handle: vk::PhysicalDevice, ordinal: usize) -> Self {
+    pub(super) fn new(
+        instance: &ash::Instance,
+        handle: vk::PhysicalDevice,
+        ordinal: usize,
+    ) -> Self {
         // SAFETY: The handle is of this instance.
         let basic = unsafe { instance.get_physical_device_properties(handle) };
         let mut device = Self {
@@ -148,16 +152,26 @@ impl VulkanDevice {
             known => known as usize,
         };
         let warps = if self.is_gpu { WARPS_PER_PROCESSOR } else { 2 };
-        let can_set = (of_1_3.required_subgroup_size_stages).contains(vk::ShaderStageFlags::COMPUTE);
+        let can_set =
+            (of_1_3.required_subgroup_size_stages).contains(vk::ShaderStageFlags::COMPUTE);
         let sizes = [of_1_3.min_subgroup_size, of_1_3.max_subgroup_size];
         let chosen = choose_families(&families);
-        let timestamp_bits = (chosen.first()).map_or(0, |&it| families[it as usize].timestamp_valid_bits);
+        let timestamp_bits =
+            (chosen.first()).map_or(0, |&it| families[it as usize].timestamp_valid_bits);
         let votes = vk::SubgroupFeatureFlags::BALLOT | vk::SubgroupFeatureFlags::SHUFFLE;
         let needs = [
-            (of_1_1.subgroup_supported_operations.contains(votes), "subgroup ballots and shuffles"),
+            (
+                of_1_1.subgroup_supported_operations.contains(votes),
+                "subgroup ballots and shuffles",
+            ),
             (timestamp_bits > 0, "a compute queue with timestamps"),
         ];
-        (self.lacks).extend(needs.iter().filter(|(is_met, _)| !is_met).map(|(_, need)| need));
+        (self.lacks).extend(
+            needs
+                .iter()
+                .filter(|(is_met, _)| !is_met)
+                .map(|(_, need)| need),
+        );
         let driver = [of_1_2.driver_name_as_c_str(), of_1_2.driver_info_as_c_str()];
         self.driver = driver.map(|part| text(part.ok())).join(" ");
         self.abilities = Abilities {
@@ -202,7 +216,8 @@ impl Abilities {
     /// A driver lists the best type first.
     fn memory_type(&self, allowed: u32, wanted: Memory) -> Option<u32> {
         let mut types = (0..).zip(self.memory.memory_types_as_slice());
-        let found = types.find(|(index, it)| allowed >> index & 1 == 1 && it.property_flags.contains(wanted));
+        let found = types
+            .find(|(index, it)| allowed >> index & 1 == 1 && it.property_flags.contains(wanted));
         found.map(|(index, _)| index)
     }
 
@@ -233,15 +248,22 @@ fn choose_families(families: &[vk::QueueFamilyProperties]) -> Vec<u32> {
     let work = QueueFlags::GRAPHICS | QueueFlags::COMPUTE;
     let all = || (0..).zip(families);
     let computing = all()
-        .filter(|(_, it)| it.queue_flags.contains(QueueFlags::COMPUTE) && it.timestamp_valid_bits > 0)
+        .filter(|(_, it)| {
+            it.queue_flags.contains(QueueFlags::COMPUTE) && it.timestamp_valid_bits > 0
+        })
         .min_by_key(|(_, it)| it.queue_flags.contains(QueueFlags::GRAPHICS));
     let Some((computing, _)) = computing else {
         return Vec::new();
     };
     let copying = all()
-        .filter(|&(index, it)| index != computing && it.queue_flags.intersects(work | QueueFlags::TRANSFER))
+        .filter(|&(index, it)| {
+            index != computing && it.queue_flags.intersects(work | QueueFlags::TRANSFER)
+        })
         .min_by_key(|(_, it)| (it.queue_flags.intersects(work), it.queue_flags.as_raw()));
-    [computing].into_iter().chain(copying.map(|(index, _)| index)).collect()
+    [computing]
+        .into_iter()
+        .chain(copying.map(|(index, _)| index))
+        .collect()
 }
 
 fn text(name: Option<&CStr>) -> String {

@@ -54,10 +54,13 @@ impl Allocation {
             let needs = device.get_buffer_memory_requirements(made.buffer);
             let kind = match place {
                 Place::Device => abilities.device_memory(needs.memory_type_bits),
-                Place::Host => (abilities.staging_memory(needs.memory_type_bits)).map(|it| (it, true)),
+                Place::Host => {
+                    (abilities.staging_memory(needs.memory_type_bits)).map(|it| (it, true))
+                }
             };
             let (kind, is_mapped) = kind.ok_or(Failure::OutOfMemory)?;
-            let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
+            let mut flags = vk::MemoryAllocateFlagsInfo::default()
+                .flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
             let wanted = vk::MemoryAllocateInfo::default()
                 .allocation_size(needs.size)
                 .memory_type_index(kind)
@@ -67,7 +70,8 @@ impl Allocation {
             let which = vk::BufferDeviceAddressInfo::default().buffer(made.buffer);
             made.address = device.get_buffer_device_address(&which);
             if is_mapped {
-                let start = device.map_memory(made.memory, 0, vk::WHOLE_SIZE, Default::default())?;
+                let start =
+                    device.map_memory(made.memory, 0, vk::WHOLE_SIZE, Default::default())?;
                 made.mapping = NonNull::new(start.cast());
             }
             Ok(made)

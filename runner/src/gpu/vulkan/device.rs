@@ -75,7 +75,11 @@ impl Vulkan {
         let shader = Shader {
             memory: Memory::new(&connection)?,
             pipeline: Pipeline::new(&connection, &interpreted.kernel)?,
-            parameters: Allocation::new(&connection, size_of::<abi::hal_launch>() + 8, Place::Device)?,
+            parameters: Allocation::new(
+                &connection,
+                size_of::<abi::hal_launch>() + 8,
+                Place::Device,
+            )?,
             complaint: Allocation::new(&connection, 4, Place::Host)?,
             tick_rate: Mutex::default(),
         };
@@ -199,7 +203,11 @@ impl Shader {
     ///
     /// As for [`GpuDevice::launch`].
     unsafe fn dispatch(&self, commands: &Commands, part: &abi::hal_launch, times: u64) {
-        let bytes = [bytemuck::bytes_of(part), &self.complaint.address.to_le_bytes()].concat();
+        let bytes = [
+            bytemuck::bytes_of(part),
+            &self.complaint.address.to_le_bytes(),
+        ]
+        .concat();
         let workgroups = part.context_count.div_ceil(part.shape.contexts).max(1);
         // SAFETY: The bytes fit, and the caller vouches for them.
         unsafe {
@@ -212,7 +220,12 @@ impl Shader {
     }
 
     fn complaint_word(&self) -> Result<*mut u32> {
-        Ok(self.complaint.mapping.ok_or(Failure::OutOfMemory)?.as_ptr().cast())
+        Ok(self
+            .complaint
+            .mapping
+            .ok_or(Failure::OutOfMemory)?
+            .as_ptr()
+            .cast())
     }
 }
 
@@ -232,8 +245,12 @@ impl Launch for Dispatches {
         // SAFETY: The word is mapped. A later launch may be writing it.
         match unsafe { self.shader.complaint_word()?.read_volatile() } {
             0 => self.shader.pipeline.duration(self.slot),
-            1 => Err(Failure::Other("its driver cut a loop of the shader short".to_owned())),
-            _ => Err(Failure::Other("its driver spread a workgroup over several subgroups".to_owned())),
+            1 => Err(Failure::Other(
+                "its driver cut a loop of the shader short".to_owned(),
+            )),
+            _ => Err(Failure::Other(
+                "its driver spread a workgroup over several subgroups".to_owned(),
+            )),
         }
     }
 

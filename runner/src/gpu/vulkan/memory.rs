@@ -90,11 +90,19 @@ impl Memory {
             let (target, offset) = self.find(address);
             if let Some(mapping) = target.mapping {
                 // SAFETY: The piece lies within its buffer, and nothing else uses it.
-                unsafe { mapping.add(offset).as_ptr().copy_from(bytes.as_ptr(), bytes.len()) };
+                unsafe {
+                    mapping
+                        .add(offset)
+                        .as_ptr()
+                        .copy_from(bytes.as_ptr(), bytes.len())
+                };
                 continue;
             }
             let (buffer, start) = self.staging(&mut staging)?;
-            for (offset, part) in (offset..).step_by(STAGING_SIZE).zip(bytes.chunks(STAGING_SIZE)) {
+            for (offset, part) in (offset..)
+                .step_by(STAGING_SIZE)
+                .zip(bytes.chunks(STAGING_SIZE))
+            {
                 if used + part.len() > STAGING_SIZE {
                     self.copy(&std::mem::take(&mut transfers))?;
                     used = 0;
@@ -111,7 +119,10 @@ impl Memory {
     /// Reads what a launch that has ended left at an address.
     pub(super) fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
         let (mut staging, (source, offset)) = (lock(&self.staging), self.find(address));
-        for (offset, part) in (offset..).step_by(STAGING_SIZE).zip(bytes.chunks_mut(STAGING_SIZE)) {
+        for (offset, part) in (offset..)
+            .step_by(STAGING_SIZE)
+            .zip(bytes.chunks_mut(STAGING_SIZE))
+        {
             let start = match source.mapping {
                 Some(mapping) => mapping.as_ptr().wrapping_add(offset),
                 None => {
@@ -133,7 +144,8 @@ impl Memory {
         unsafe {
             self.computing.submit(|commands| {
                 for done in (0..size).step_by(FILL_SIZE) {
-                    let [start, size] = [offset + done, FILL_SIZE.min(size - done)].map(|it| it as u64);
+                    let [start, size] =
+                        [offset + done, FILL_SIZE.min(size - done)].map(|it| it as u64);
                     (commands.device).cmd_fill_buffer(commands.list, target.buffer, start, size, 0);
                 }
             })?;
@@ -144,7 +156,8 @@ impl Memory {
     /// The allocation that an address lies in, and its offset there.
     pub(super) fn find(&self, address: u64) -> (Arc<Allocation>, usize) {
         let blocks = lock(&self.blocks);
-        let (start, block) = (blocks.range(..=address).next_back()).expect("a buffer keeps its block");
+        let (start, block) =
+            (blocks.range(..=address).next_back()).expect("a buffer keeps its block");
         (block.allocation.clone(), (address - start) as usize)
     }
 
@@ -159,9 +172,16 @@ impl Memory {
     fn staging(&self, kept: &mut Option<Allocation>) -> Result<(vk::Buffer, *mut u8)> {
         let staging = match kept {
             Some(staging) => staging,
-            none => none.insert(Allocation::new(&self.connection, STAGING_SIZE, Place::Host)?),
+            none => none.insert(Allocation::new(
+                &self.connection,
+                STAGING_SIZE,
+                Place::Host,
+            )?),
         };
-        Ok((staging.buffer, staging.mapping.ok_or(Failure::OutOfMemory)?.as_ptr()))
+        Ok((
+            staging.buffer,
+            staging.mapping.ok_or(Failure::OutOfMemory)?.as_ptr(),
+        ))
     }
 
     fn copy(&self, transfers: &[Transfer]) -> Result<()> {

@@ -32,7 +32,9 @@ impl Pipeline {
             timestamps: Default::default(),
         };
         let module = vk::ShaderModuleCreateInfo::default().code(&words);
-        let argument = [vk::PushConstantRange::default().stage_flags(Stage::COMPUTE).size(8)];
+        let argument = [vk::PushConstantRange::default()
+            .stage_flags(Stage::COMPUTE)
+            .size(8)];
         let layout = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&argument);
         let timestamps = vk::QueryPoolCreateInfo::default()
             .query_type(vk::QueryType::TIMESTAMP)
@@ -44,10 +46,12 @@ impl Pipeline {
             made.timestamps = device.create_query_pool(&timestamps, None)?;
         }
 
-        let entries = [vk::SpecializationMapEntry::default().size(4)];
+        let values = [abilities.lanes, abilities.is_software.into()];
+        let word = vk::SpecializationMapEntry::default().size(4);
+        let entries = [0, 1].map(|id| word.constant_id(id).offset(4 * id));
         let constants = vk::SpecializationInfo::default()
             .map_entries(&entries)
-            .data(bytemuck::bytes_of(&abilities.lanes));
+            .data(bytemuck::bytes_of(&values));
         let mut subgroups = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default()
             .required_subgroup_size(abilities.lanes);
         let mut stage = vk::PipelineShaderStageCreateInfo::default()
@@ -60,9 +64,12 @@ impl Pipeline {
                 .flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS)
                 .push_next(&mut subgroups);
         }
-        let wanted = vk::ComputePipelineCreateInfo::default().stage(stage).layout(made.layout);
+        let wanted = vk::ComputePipelineCreateInfo::default()
+            .stage(stage)
+            .layout(made.layout);
         // SAFETY: As above. Drivers keep what they have compiled, so there is no cache here.
-        let compiled = unsafe { device.create_compute_pipelines(Default::default(), &[wanted], None) };
+        let compiled =
+            unsafe { device.create_compute_pipelines(Default::default(), &[wanted], None) };
         made.pipeline = compiled.map_err(|(_, error)| error)?[0];
         Ok(made)
     }
@@ -95,12 +102,24 @@ impl Pipeline {
 
     /// Of a launch that has ended.
     pub(super) fn duration(&self, slot: u32) -> Result<Duration> {
-        let (mut stamps, flags) = ([0u64; 2], vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT);
+        let (mut stamps, flags) = (
+            [0u64; 2],
+            vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT,
+        );
         // SAFETY: The slot is in the pool.
-        unsafe { (self.connection.device).get_query_pool_results(self.timestamps, 2 * slot, &mut stamps, flags) }?;
+        unsafe {
+            (self.connection.device).get_query_pool_results(
+                self.timestamps,
+                2 * slot,
+                &mut stamps,
+                flags,
+            )
+        }?;
         let (period, bits) = self.connection.abilities.timestamps;
         let units = stamps[1].wrapping_sub(stamps[0]) & u64::MAX >> (64 - bits);
-        Ok(Duration::from_nanos((units as f64 * f64::from(period)) as u64))
+        Ok(Duration::from_nanos(
+            (units as f64 * f64::from(period)) as u64,
+        ))
     }
 }
 

@@ -36,7 +36,8 @@ impl Queue {
             timeline: vk::Semaphore::null(),
             lists: Mutex::default(),
         };
-        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let timeline = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
         let pool = vk::CommandPoolCreateInfo::default()
             .flags(vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER)
@@ -63,13 +64,18 @@ impl Queue {
     pub(super) unsafe fn submit(&self, record: impl FnOnce(&Commands)) -> Result<u64> {
         let (device, mut lists) = (&self.connection.device, lock(&self.lists));
         let ended = self.ended()?;
-        let spare = lists.submitted.front().is_some_and(|&(number, _)| number <= ended);
+        let spare = lists
+            .submitted
+            .front()
+            .is_some_and(|&(number, _)| number <= ended);
         let one = vk::CommandBufferAllocateInfo::default()
             .command_pool(lists.pool)
             .command_buffer_count(1);
-        let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+        let once = vk::CommandBufferBeginInfo::default()
+            .flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         let (number, timeline) = ([lists.last_number + 1], [self.timeline]);
-        let mut values = vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&number);
+        let mut values =
+            vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&number);
         // SAFETY: The lock guards the pool and the queue, and the caller vouches for the commands.
         unsafe {
             let list = match spare.then(|| lists.submitted.pop_front()).flatten() {
@@ -101,7 +107,9 @@ impl Queue {
 
     pub(super) fn wait_for(&self, number: u64) -> Result<()> {
         let (timeline, number) = ([self.timeline], [number]);
-        let wanted = vk::SemaphoreWaitInfo::default().semaphores(&timeline).values(&number);
+        let wanted = vk::SemaphoreWaitInfo::default()
+            .semaphores(&timeline)
+            .values(&number);
         // SAFETY: As for `ended`.
         Ok(unsafe { self.connection.device.wait_semaphores(&wanted, u64::MAX) }?)
     }
@@ -117,7 +125,10 @@ impl Queue {
 impl Commands<'_> {
     /// Makes the commands that follow wait for those before, and see their writes.
     pub(super) fn barrier(&self) {
-        self.show_writes_to(Stage::ALL_COMMANDS, Access::MEMORY_READ | Access::MEMORY_WRITE);
+        self.show_writes_to(
+            Stage::ALL_COMMANDS,
+            Access::MEMORY_READ | Access::MEMORY_WRITE,
+        );
     }
 
     fn show_writes_to(&self, stage: Stage, access: Access) {
@@ -126,7 +137,9 @@ impl Commands<'_> {
             .dst_access_mask(access);
         let (before, flags) = (Stage::ALL_COMMANDS, vk::DependencyFlags::empty());
         // SAFETY: The list is being recorded.
-        unsafe { (self.device).cmd_pipeline_barrier(self.list, before, stage, flags, &[order], &[], &[]) };
+        unsafe {
+            (self.device).cmd_pipeline_barrier(self.list, before, stage, flags, &[order], &[], &[])
+        };
     }
 }
 
