@@ -20,7 +20,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use haliotis_runner::{Device, Program, Settings};
+use haliotis_runner::{Device, Program, Settings, gpus, opencl_devices, vulkan_devices};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use corpus::Corpus;
@@ -84,37 +84,20 @@ pub fn run(target: &[u8], tracer: &[u8], options: &Options) -> Result<bool> {
             || lock(&campaign.crashes).count() > 0,
         "no input reached the end of the program; check that it exits, and is given its input as `@@` or on standard input"
     );
-    let gpu = match campaign.settings.device {
-        Device::Cpu => None,
-        Device::Auto => haliotis_runner::gpus().first().map(|_| Device::Cuda(None)),
-        named => Some(named),
-    };
-    campaign.view.show(&campaign, true);
+    if options.time != Some(Duration::ZERO) {
+        campaign.view.show(&campaign, true);
+    }
     let deadline = options.time.map(|time| Instant::now() + time);
     let has_corpus = !lock(&campaign.corpus).is_empty();
     thread::scope(|scope| {
         let on_cores = scope.spawn(|| campaign.ending_on_error(cores.fuzz(Some(&tracer))));
-        let on_gpu = gpu.map(|device| {
-            let (campaign, program) = (&campaign, &program);
-            scope.spawn(
-                move || match Worker::new(campaign, program, device).fuzz(None) {
-                    Err(error) if campaign.settings.device == Device::Auto => {
-                        campaign
-                            .view
-                            .say(&format!("warning: the cores fuzz alone: {error:#}"));
-                        Ok(())
-                    }
-                    ended => campaign.ending_on_error(ended),
-                },
-            )
-        });
+        let on_gpu = scope.spawn(|| campaign.ending_on_error(campaign.fuzz_on_gpu(&program)));
         while has_corpus && !campaign.is_over() && deadline.is_none_or(|end| Instant::now() < end) {
             thread::sleep(POLL_INTERVAL);
             campaign.view.show(&campaign, false);
         }
         interrupt.store(true, Ordering::Relaxed);
-        let mut threads = [on_cores].into_iter().chain(on_gpu);
-        threads.try_for_each(|thread| {
+        [on_cores, on_gpu].into_iter().try_for_each(|thread| {
             thread
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -124,7 +107,39 @@ pub fn run(target: &[u8], tracer: &[u8], options: &Options) -> Result<bool> {
     Ok(lock(&campaign.crashes).count() > 0)
 }
 
+/// The ways to reach this machine's GPUs, best first. A driver is only asked if those before it fail.
+fn ways_to_gpus() -> impl Iterator<Item = Device> {
+    let ways = [Device::Cuda, Device::Opencl, Device::Vulkan].map(|way| way(None));
+    ways.into_iter().filter(|way| match way {
+        Device::Cuda(_) => !gpus().is_empty(),
+        Device::Opencl(_) => {
+            (opencl_devices().iter().flatten()).any(|it| it.is_gpu && it.lacks.is_empty())
+        }
+        _ => (vulkan_devices().iter().flatten()).any(|it| it.is_gpu && it.lacks.is_empty()),
+    })
+}
+
 impl Campaign<'_> {
+    fn fuzz_on_gpu(&self, program: &Program) -> Result<()> {
+        let fuzz = |device| Worker::new(self, program, device).fuzz(None);
+        match self.settings.device {
+            Device::Cpu => return Ok(()),
+            Device::Auto => {}
+            named => return fuzz(named),
+        }
+        let mut errors = Vec::new();
+        for device in ways_to_gpus() {
+            match fuzz(device) {
+                Ok(()) => return Ok(()),
+                Err(error) => errors.push(error),
+            }
+        }
+        if let Some(error) = errors.first() {
+            (self.view).say(&format!("warning: the cores fuzz alone: {error:#}"));
+        }
+        Ok(())
+    }
+
     fn is_over(&self) -> bool {
         self.settings.interrupt.load(Ordering::Relaxed)
     }
