@@ -26,7 +26,8 @@ setup:
 	@scripts/setup.sh
 
 test-setup:
-	@scripts/setup.sh --rust lcov ocl-icd-libopencl1 pocl-opencl-icd tmux
+	@scripts/setup.sh --rust lcov ocl-icd-libopencl1 pocl-opencl-icd tmux \
+		libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers
 
 release: setup
 	cargo build --locked --release -p cargo-haliotis

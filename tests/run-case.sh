@@ -3,7 +3,8 @@
 #
 #     run-case.sh TOOL BUNDLE FOLDER DEVICE
 #
-# SCHEDULER names an engine or a gear. With SNAPSHOT=1, the jobs start from a snapshot.
+# SCHEDULER names an engine or a gear. With SNAPSHOT=1, the jobs start from a snapshot. COPIES
+# is the number of jobs on a GPU, by default a warp and one more.
 #
 # docs/testing.md describes the folder. The job runs several times in one batch, so that it meets
 # neighbours and used contexts. This needs only bash and diff, since the GPU kit carries it too.
@@ -22,7 +23,7 @@ copies=3
 if [[ $device != cpu ]]; then
     [[ ${SCHEDULER:-} == *,* ]] && choice=--gear || choice=--engine
     options+=(--no-handover "$choice" "${SCHEDULER:-auto}")
-    copies=33
+    copies=${COPIES:-33}
 fi
 [[ -f copies ]] && copies=$(<copies)
 

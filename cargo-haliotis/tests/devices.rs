@@ -24,6 +24,8 @@ const BATCHES: &[&[&str]] = &[
 ];
 /// A CPU's OpenCL driver takes minutes to compile this one, so it is only interpreted.
 const TOO_LARGE_FOR_OPENCL: &str = "lua";
+/// One of its jobs would take Mesa's software device many minutes.
+const TOO_LONG_FOR_SOFTWARE: &str = "slug";
 const EMULATED_SUITES: &[&str] = &["lowering"];
 const SCHEDULERS: &[&str] = &["calls", "lockstep", "pool", "interpreter"];
 const BLOCKS: &str = "lockstep,sync=block";
@@ -47,14 +49,17 @@ fn main() -> ExitCode {
     let mut trials = Vec::new();
     let mut devices = vec!["cpu", "opencl", "vulkan"];
     if haliotis_runner::gpus().is_empty() {
-        let name = "cuda: skipped, since this machine has no GPU";
-        trials.push(Trial::test(name, || Err("there is no GPU".into())).with_ignored_flag(true));
+        trials.push(skipped("cuda"));
     } else {
         devices.push("cuda");
     }
     for &batch in BATCHES {
         for &device in &devices {
             let name = format!("{device}::batches/{}", batch[0]);
+            if device == "vulkan" && batch[0] == TOO_LONG_FOR_SOFTWARE && !has_vulkan_gpu() {
+                trials.push(skipped(&name));
+                continue;
+            }
             let schedulers = match device {
                 "cuda" => &["auto", "calls", "lockstep", BLOCKS, "pool", "interpreter"][..],
                 "opencl" if batch[0] == TOO_LARGE_FOR_OPENCL => &["interpreter"],
@@ -96,6 +101,15 @@ fn main() -> ExitCode {
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn skipped(name: &str) -> Trial {
+    let name = format!("{name}: skipped, since this machine has no GPU");
+    Trial::test(name, || Err("there is no GPU".into())).with_ignored_flag(true)
+}
+
+fn has_vulkan_gpu() -> bool {
+    (haliotis_runner::vulkan_devices().iter().flatten()).any(|device| device.is_gpu)
 }
 
 fn tests() -> PathBuf {
@@ -211,6 +225,10 @@ fn running(wrapper: &Path, scheduler: &str) -> Command {
     command.env("SCHEDULER", scheduler);
     if std::env::var_os(OPENCL_OPTIONS).is_none() && scheduler != "interpreter" {
         command.env(OPENCL_OPTIONS, "-cl-opt-disable -DHAL_INLINE=static");
+    }
+    // Mesa's software device has warps of 8 lanes, and runs them one after another.
+    if wrapper == self::wrapper("vulkan") && !has_vulkan_gpu() {
+        command.env("COPIES", "8");
     }
     // PoCL would compile each program a second time.
     command.env("POCL_WORK_GROUP_SPECIALIZATION", "0");

@@ -9,8 +9,9 @@
 enum { HAL_CUTS_LOOPS = 1, HAL_SPLITS_WARPS };
 
 struct hal_parameters {
-    struct hal_launch launch;
     hal_u32 *complaint;
+    /* Each row of workgroups has its contexts in another buffer. */
+    struct hal_launch rows[];
 };
 
 /* The argument is the shader's push constant. */
@@ -21,17 +22,18 @@ hal_interpreter(const struct hal_parameters *restrict parameters) {
         return;
     }
     struct hal_state s;
-    s.anchor.launch = &parameters->launch;
+    s.anchor.launch = &parameters->rows[hal_workgroup_row()];
     /* An earlier dispatch of the launch may have filled the buffer. Each further attempt to report
      * would add to the counter, which must not overflow. */
-    if (hal_place_count(&s) == 0 || hal_launch_is_over(&s, 1, 0))
+    if (hal_context_index(&s, 0) >= hal_launch_of(&s)->context_count ||
+        hal_launch_is_over(&s, 1, 0))
         return;
     hal_interpret(&s, hal_lane());
 
     /* A driver that limits how often loops repeat lets none repeat once the limit is reached. */
     hal_u32 passes = 0;
 #pragma unroll 1
-    while (++passes + hal_peek(&parameters->launch.shape.block_bytes) < 2)
+    while (++passes + hal_peek(&hal_launch_of(&s)->shape.block_bytes) < 2)
         ;
     if (passes < 2)
         hal_atomic_max(parameters->complaint, HAL_CUTS_LOOPS);

@@ -9,14 +9,20 @@
 #define HAL_INLINE static inline __attribute__((always_inline))
 
 #define HAL_EXTREMES(type)                                                                         \
-    HAL_INLINE __attribute__((overloadable)) type min(type a, type b) {                            \
+    HAL_INLINE type hal_min_##type(type a, type b) {                                               \
         return a < b ? a : b;                                                                      \
     }                                                                                              \
-    HAL_INLINE __attribute__((overloadable)) type max(type a, type b) {                            \
+    HAL_INLINE type hal_max_##type(type a, type b) {                                               \
         return a > b ? a : b;                                                                      \
     }
 HAL_EXTREMES(hal_i32)
 HAL_EXTREMES(hal_u32)
 HAL_EXTREMES(hal_u64)
+
+#define HAL_FOR_TYPE(name, a, b)                                                                   \
+    _Generic((a) + (b), hal_i32: name##hal_i32, hal_u32: name##hal_u32, hal_u64: name##hal_u64)(a, \
+                                                                                                b)
+#define min(a, b) HAL_FOR_TYPE(hal_min_, a, b)
+#define max(a, b) HAL_FOR_TYPE(hal_max_, a, b)
 
 #endif

@@ -15,6 +15,7 @@
 HAL_UNCHANGING hal_u32 hal_lane(void);
 HAL_UNCHANGING hal_u32 hal_lane_count(void);
 HAL_UNCHANGING hal_u32 hal_workgroup(void);
+HAL_UNCHANGING hal_u32 hal_workgroup_row(void);
 HAL_UNCHANGING bool hal_is_software(void);
 hal_u32 hal_vote(bool condition);
 hal_u32 hal_shuffle(hal_u32 value, hal_u32 lane);

@@ -2,9 +2,10 @@
  * lists how every device then differs:
  *
  *     discrete   it is a GPU with memory of its own
- *     lost       the twelfth submission finds it lost
+ *     invalid    it is asked for a buffer of no size, which the validation layer must notice
+ *     lost       the sixth submission finds it lost
  *     poor       it has no 64-bit integers
- *     small      it allows no allocation above 64 MB, and no more than 40 of them */
+ *     small      it allows no allocation above 96 MB, and no more than 40 of them */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan.h>
 
-#define LARGEST (64 << 20)
+#define LARGEST (96 << 20)
 
 static VkInstance instance;
 static _Atomic int submissions, allocations;
@@ -54,6 +55,13 @@ static VkResult AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *want
     return REAL(AllocateMemory)(device, wanted, allocator, memory);
 }
 
+static VkResult CreateBuffer(VkDevice device, const VkBufferCreateInfo *wanted,
+                             const VkAllocationCallbacks *allocator, VkBuffer *buffer) {
+    VkBufferCreateInfo changed = *wanted;
+    changed.size *= !has_fault("invalid");
+    return REAL(CreateBuffer)(device, &changed, allocator, buffer);
+}
+
 static void FreeMemory(VkDevice device, VkDeviceMemory memory,
                        const VkAllocationCallbacks *allocator) {
     allocations--;
@@ -62,7 +70,7 @@ static void FreeMemory(VkDevice device, VkDeviceMemory memory,
 
 static VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *lists,
                             VkFence fence) {
-    if (has_fault("lost") && ++submissions >= 12)
+    if (has_fault("lost") && ++submissions >= 6)
         return VK_ERROR_DEVICE_LOST;
     return REAL(QueueSubmit)(queue, count, lists, fence);
 }
@@ -77,6 +85,7 @@ static PFN_vkVoidFunction find_own(const char *name) {
     OWN(GetPhysicalDeviceProperties2);
     OWN(GetPhysicalDeviceFeatures2);
     OWN(AllocateMemory);
+    OWN(CreateBuffer);
     OWN(FreeMemory);
     OWN(QueueSubmit);
     OWN(GetDeviceProcAddr);

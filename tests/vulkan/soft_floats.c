@@ -38,8 +38,14 @@ static void compare(const char *name, hal_u64 found, hal_u64 expected, const hal
                operands[2], found, expected);
 }
 
-#define bits_of(value) __builtin_bit_cast(Bits, (Float)(value))
-#define value_of(bits) __builtin_bit_cast(Float, (Bits)(bits))
+#define bit_cast(To, From, value)                                                                  \
+    ((union {                                                                                      \
+         From from;                                                                                \
+         To to;                                                                                    \
+     }){value}                                                                                     \
+         .to)
+#define bits_of(value) bit_cast(Bits, Float, value)
+#define value_of(bits) bit_cast(Float, Bits, bits)
 #define any_nan(bits) (hal_is_nan(bits) ? HAL_NAN : (bits))
 #define SAME_INTEGER(name, expected, ...)                                                          \
     compare(#name, hal_##name(__VA_ARGS__), expected, (hal_u64[3]){__VA_ARGS__})
@@ -80,7 +86,7 @@ static void compare(const char *name, hal_u64 found, hal_u64 expected, const hal
         SAME(F##ConvertI32U, (hal_u32)n, n), SAME(F##ConvertI32S, (hal_i32)n, n);                  \
         SAME(F##ConvertI64U, n, n), SAME(F##ConvertI64S, (hal_i64)n, n);                           \
         const other_bits other = draw_number(96 - width);                                          \
-        SAME(Conversion, __builtin_bit_cast(other_type, other), other);                            \
+        SAME(Conversion, bit_cast(other_type, other_bits, other), other);                          \
     }
 FORMAT(F32, float, hal_u32, f, double, hal_u64, F32DemoteF64)
 FORMAT(F64, double, hal_u64, , float, hal_u32, F64PromoteF32)

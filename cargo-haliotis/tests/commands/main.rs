@@ -20,3 +20,4 @@ mod sanitizing;
 mod snapshots;
 mod training;
 mod verifying;
+mod vulkan;

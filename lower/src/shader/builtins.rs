@@ -19,14 +19,14 @@ impl Writer<'_> {
             ("hal_lane", []) => self.get(globals.lane),
             ("hal_lane_count", []) => Ok(globals.lane_count),
             ("hal_is_software", []) => Ok(globals.is_software),
-            ("hal_workgroup", []) => {
+            ("hal_workgroup" | "hal_workgroup_row", []) => {
                 let place = self.get(globals.workgroup)?;
-                self.first_of(place)
+                self.component(place, name.ends_with("row").into())
             }
             ("hal_vote", &[condition]) => {
                 let operands = [subgroup, self.convert(condition, Type::Bool)?];
                 let lanes = self.apply(Op::GroupNonUniformBallot, Type::Ints(4), &operands)?;
-                self.first_of(lanes)
+                self.component(lanes, 0)
             }
             ("hal_shuffle", &[value, lane]) => self.apply(
                 Op::GroupNonUniformShuffle,
@@ -61,8 +61,8 @@ impl Writer<'_> {
         }
     }
 
-    fn first_of(&mut self, vector: Value) -> Result<Value> {
-        let operands = vec![Operand::IdRef(vector.id), 0u32.into()];
+    fn component(&mut self, vector: Value, index: u32) -> Result<Value> {
+        let operands = vec![Operand::IdRef(vector.id), index.into()];
         self.instruction(Op::CompositeExtract, Type::Int, operands)
     }
 

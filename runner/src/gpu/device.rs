@@ -45,6 +45,11 @@ pub(super) trait GpuDevice: Send {
 
     fn free_memory(&self) -> Result<usize>;
 
+    /// A device that gives a size also runs the contexts of several buffers at once.
+    fn largest_buffer(&self) -> usize {
+        usize::MAX
+    }
+
     /// Allocates memory that is kept for long.
     fn reserve(&self, size: usize) -> Result<Buffer>;
 
@@ -72,8 +77,11 @@ pub(super) trait GpuDevice: Send {
     ///
     /// The parameters must describe buffers as `haliotis/context.h` says, which stay allocated
     /// until the launch has ended.
-    unsafe fn launch(&self, kernel: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>>;
+    unsafe fn launch(&self, kernel: &Kernel, parts: &[LaunchPart]) -> Result<Box<dyn Launch>>;
 }
+
+/// Contexts that run at once, as the parameters of each buffer that holds some of them.
+pub(super) type LaunchPart = Vec<abi::hal_launch>;
 
 /// What the engine `calls` needs of a GPU. `haliotis/calls.h` explains waves and slots.
 pub(super) trait WaveDevice {

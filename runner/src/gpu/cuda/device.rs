@@ -4,7 +4,9 @@ use super::Gpu;
 use super::module::Module;
 use crate::bundle::Interpreted;
 use crate::gpu::candidate::Selection;
-use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging, WaveDevice};
+use crate::gpu::device::{
+    Buffer, Failure, GpuDevice, Launch, LaunchPart, Result, Staging, WaveDevice,
+};
 use crate::gpu::kernel::{BLOCK_KERNEL, Kernel};
 use crate::{Scheduler, abi};
 use cudarc::driver::sys::{
@@ -194,14 +196,14 @@ impl GpuDevice for Cuda {
         Ok(unsafe { result::memset_d8_async(address, 0, part.len(), self.compute.cu_stream()) }?)
     }
 
-    unsafe fn launch(&self, kernel: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
+    unsafe fn launch(&self, kernel: &Kernel, parts: &[LaunchPart]) -> Result<Box<dyn Launch>> {
         let mark = || {
             self.compute
                 .record_event(Some(CUevent_flags::CU_EVENT_BLOCKING_SYNC))
         };
         let (started, name) = (mark()?, kernel.name());
         let module = self.module(kernel.scheduler)?;
-        for &part in parts {
+        for &part in parts.iter().flatten() {
             let (shape, cache_policy) = (part.shape, module.cache_policy);
             module.set(
                 "hal_launch",

@@ -51,7 +51,7 @@ impl Buffers {
             Some(buffer) => buffer,
             None => {
                 // Another size leaves another amount of memory for the windows.
-                self.arenas.iter_mut().for_each(|arena| arena.slab = None);
+                self.arenas.iter_mut().for_each(|arena| arena.slabs.clear());
                 device.reserve(size)?
             }
         };

@@ -3,7 +3,7 @@
 use super::buffers::INDEX_OFFSET;
 use super::{COUNTERS_SIZE, Engine, MAIN, PendingLaunch, SLICE};
 use crate::governor::{Gear, Throttle};
-use crate::gpu::device::Result;
+use crate::gpu::device::{LaunchPart, Result};
 use crate::gpu::kernel::Kernel;
 use crate::gpu::stragglers::Situation;
 use crate::{Device, abi};
@@ -62,6 +62,7 @@ impl Engine<'_> {
             snapshot: self.start.description,
             ..*part
         };
+        let complete = |part: &LaunchPart| part.iter().map(complete).collect();
         let parameters: Vec<_> = parts.iter().map(complete).collect();
         self.device.zero(&mut outbox, 0..COUNTERS_SIZE)?;
         let arena = &mut self.arenas[index];
@@ -90,7 +91,7 @@ impl Engine<'_> {
         kernel: &Kernel,
         gear: Gear,
         throttle: Throttle,
-    ) -> Vec<abi::hal_launch> {
+    ) -> Vec<LaunchPart> {
         let arena = &self.arenas[index];
         if throttle.level > 0 {
             let parts = arena.parameters(
@@ -99,9 +100,9 @@ impl Engine<'_> {
                 1 << throttle.level,
                 arena.context_count,
             );
-            let parts: Vec<_> = parts.collect();
+            let mut parts: Vec<_> = parts.collect();
             self.gears.turns[index] += 1;
-            return vec![parts[self.gears.turns[index] % parts.len()]];
+            return vec![parts.swap_remove(self.gears.turns[index] % parts.len())];
         }
         let groups = arena.parameters(
             kernel,
@@ -109,12 +110,14 @@ impl Engine<'_> {
             gear.groups,
             arena.context_count / gear.groups,
         );
-        let in_turns = |group| {
-            gear.resting_lanes()
-                .map(move |resting_lanes| abi::hal_launch {
+        let in_turns = |group: LaunchPart| {
+            gear.resting_lanes().map(move |resting_lanes| {
+                let rest = |&slab| abi::hal_launch {
                     resting_lanes,
-                    ..group
-                })
+                    ..slab
+                };
+                group.iter().map(rest).collect()
+            })
         };
         groups.flat_map(in_turns).collect()
     }

@@ -233,7 +233,7 @@ impl<'a> Engine<'a> {
         self.empty(LARGE);
         let mut arenas = self.arenas.map(Arena::into_memory);
         // Few batches need large windows, so their memory goes back to the driver.
-        arenas[LARGE].slab = None;
+        arenas[LARGE].slabs.clear();
         let buffers = Buffers {
             image: self.image,
             shared: Some(self.shared),

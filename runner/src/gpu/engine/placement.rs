@@ -5,7 +5,7 @@ use super::{Engine, LARGE, MAIN};
 use crate::abi;
 use crate::governor::Gear;
 use crate::gpu::HELD_BYTES_LIMIT;
-use crate::gpu::arena::QUEUE_CAPACITY;
+use crate::gpu::arena::{QUEUE_CAPACITY, slab_room};
 use crate::gpu::device::{Failure, Result};
 use crate::gpu::stragglers::JOBS_PER_CORE;
 use crate::gpu::window::{GpuTask, GpuTasks, Part, Window};
@@ -37,13 +37,14 @@ impl Engine<'_> {
             } else {
                 kernel.capacity
             };
-            let contexts = context_count(jobs, capacity, budget / self.bounds.cost(needs));
-            if contexts == 0 {
+            let cost = self.bounds.cost(needs);
+            let contexts = context_count(jobs, capacity, budget / cost);
+            if contexts == 0 || cost * WARP > slab_room(self.device) {
                 return Ok(false);
             }
-            let window = self
-                .bounds
-                .widened(needs, generous_size.min(budget / contexts));
+            let largest = slab_room(self.device) / WARP;
+            let size = generous_size.min(budget / contexts).min(largest);
+            let window = self.bounds.widened(needs, size);
             match self.arenas[arena].shape(
                 self.device,
                 kernel,

@@ -4,7 +4,7 @@ use super::memory::{self, INPUTS, Memory, Shared, offset_of};
 use super::{OpenclDevice, Warps, program};
 use crate::bundle::{Engine, Interpreted};
 use crate::gpu::candidate::Selection;
-use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging};
+use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, LaunchPart, Result, Staging};
 use crate::gpu::kernel::Kernel;
 use crate::gpu::tick_rate::TickRate;
 use crate::{Scheduler, abi};
@@ -153,7 +153,7 @@ impl Opencl {
                 ..Default::default()
             };
             // SAFETY: Without contexts, the kernel touches no buffer.
-            unsafe { opened.launch(kernel, &[empty]) }?.wait()?;
+            unsafe { opened.launch(kernel, &[vec![empty]]) }?.wait()?;
         }
         Ok(opened)
     }
@@ -252,14 +252,14 @@ impl GpuDevice for Opencl {
         Ok(())
     }
 
-    unsafe fn launch(&self, kernel: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
+    unsafe fn launch(&self, kernel: &Kernel, parts: &[LaunchPart]) -> Result<Box<dyn Launch>> {
         let (memory, engine) = (self.memory.lock(), self.engine(kernel.scheduler)?);
         let tick_rate = engine
             .tick_rate
             .as_ref()
             .and_then(|tick_rate| Some(*tick_rate.lock().ok()?));
         let (mut events, mut allowed) = (Vec::new(), 0);
-        for part in parts {
+        for part in parts.iter().flatten() {
             allowed = tick_rate.map_or(part.slice_ticks, |tick_rate| {
                 tick_rate.ticks(part.slice_ticks)
             });

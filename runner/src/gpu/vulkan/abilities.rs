@@ -221,7 +221,7 @@ impl Abilities {
         found.map(|(index, _)| index)
     }
 
-    /// Half of an integrated GPU's memory is left to the host. The largest buffer takes 60% of the result.
+    /// Half of an integrated GPU's memory is left to the host.
     pub(super) fn usable_memory(&self, instance: &ash::Instance) -> u64 {
         let (kind, _) = self.device_memory(!0).unwrap_or_default();
         let heap = self.memory.memory_types[kind as usize].heap_index as usize;
@@ -233,12 +233,11 @@ impl Abilities {
             unsafe { instance.get_physical_device_memory_properties2(self.handle, &mut all) };
             free = budget.heap_budget[heap].saturating_sub(budget.heap_usage[heap]);
         }
-        let share = match (self.is_software, self.is_discrete) {
+        match (self.is_software, self.is_discrete) {
             (true, _) => SOFTWARE_MEMORY.min(free / 2),
             (_, true) => free,
             (_, false) => free / 2,
-        };
-        share.min((self.largest_buffer / 6).saturating_mul(10))
+        }
     }
 }
 

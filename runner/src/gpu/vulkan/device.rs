@@ -8,7 +8,7 @@ use super::pipeline::{Pipeline, SLOTS};
 use super::queue::Commands;
 use crate::bundle::Interpreted;
 use crate::gpu::candidate::Selection;
-use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, Result, Staging};
+use crate::gpu::device::{Buffer, Failure, GpuDevice, Launch, LaunchPart, Result, Staging};
 use crate::gpu::kernel::Kernel;
 use crate::gpu::tick_rate::TickRate;
 use crate::threads::lock;
@@ -25,6 +25,8 @@ const GPU_TICKS: u64 = 1 << 17;
 const SOFTWARE_TICKS: u64 = 1 << 13;
 /// The most dispatches into which a part of a launch is divided.
 const MOST_DISPATCHES: u64 = 16;
+/// The parameters of so many fit into one command.
+const MOST_SLABS: u64 = 128;
 
 pub(super) struct Vulkan {
     shader: Arc<Shader>,
@@ -38,7 +40,7 @@ pub(super) struct Vulkan {
 struct Shader {
     memory: Arc<Memory>,
     pipeline: Pipeline,
-    /// A `hal_launch`, and then the address of `complaint`.
+    /// The address of `complaint`, and then a `hal_launch` for each slab.
     parameters: Allocation,
     /// A word that is 0 until the shader finds that the device has not run it as written.
     complaint: Allocation,
@@ -77,7 +79,7 @@ impl Vulkan {
             pipeline: Pipeline::new(&connection, &interpreted.kernel)?,
             parameters: Allocation::new(
                 &connection,
-                size_of::<abi::hal_launch>() + 8,
+                8 + MOST_SLABS as usize * size_of::<abi::hal_launch>(),
                 Place::Device,
             )?,
             complaint: Allocation::new(&connection, 4, Place::Host)?,
@@ -98,7 +100,7 @@ impl Vulkan {
             ..Default::default()
         };
         // SAFETY: Without contexts, the kernel touches no buffer.
-        unsafe { opened.launch(&kernel, &[empty]) }?.wait()?;
+        unsafe { opened.launch(&kernel, &[vec![empty]]) }?.wait()?;
         Ok(opened)
     }
 
@@ -133,7 +135,13 @@ impl GpuDevice for Vulkan {
 
     fn free_memory(&self) -> Result<usize> {
         let connection = &self.connection;
-        Ok(connection.abilities.usable_memory(connection.instance) as usize)
+        let free = connection.abilities.usable_memory(connection.instance);
+        // A slab is at least half full, and an input may take a fortieth.
+        Ok(free.min((self.largest_buffer() as u64).saturating_mul(MOST_SLABS / 4)) as usize)
+    }
+
+    fn largest_buffer(&self) -> usize {
+        self.connection.abilities.largest_buffer as usize
     }
 
     fn reserve(&self, size: usize) -> Result<Buffer> {
@@ -171,18 +179,18 @@ impl GpuDevice for Vulkan {
         (self.shader.memory).zero(buffer.part(part.start, part.len()), part.len())
     }
 
-    unsafe fn launch(&self, _: &Kernel, parts: &[abi::hal_launch]) -> Result<Box<dyn Launch>> {
+    unsafe fn launch(&self, _: &Kernel, parts: &[LaunchPart]) -> Result<Box<dyn Launch>> {
         let (shader, slot) = (&self.shader, self.next_slot.get());
         self.next_slot.set((slot + 1) % SLOTS);
-        let (count, allowed) = self.divide(parts.first().map_or(0, |part| part.slice_ticks));
+        let (count, allowed) = self.divide(parts[0][0].slice_ticks);
         let record = |commands: &Commands| {
-            for &part in parts {
-                let part = abi::hal_launch {
+            for part in parts {
+                let in_ticks = |&slab| abi::hal_launch {
                     slice_ticks: allowed,
-                    ..part
+                    ..slab
                 };
                 // SAFETY: The caller vouches for the parameters.
-                unsafe { shader.dispatch(commands, &part, count) };
+                unsafe { shader.dispatch(commands, part.iter().map(in_ticks).collect(), count) };
             }
         };
         let timed = |commands: &Commands| shader.pipeline.time(commands, slot, || record(commands));
@@ -202,13 +210,14 @@ impl Shader {
     /// # Safety
     ///
     /// As for [`GpuDevice::launch`].
-    unsafe fn dispatch(&self, commands: &Commands, part: &abi::hal_launch, times: u64) {
+    unsafe fn dispatch(&self, commands: &Commands, part: LaunchPart, times: u64) {
         let bytes = [
-            bytemuck::bytes_of(part),
             &self.complaint.address.to_le_bytes(),
+            bytemuck::cast_slice(&part),
         ]
         .concat();
-        let workgroups = part.context_count.div_ceil(part.shape.contexts).max(1);
+        let widths = (part.iter()).map(|slab| slab.context_count.div_ceil(slab.shape.contexts));
+        let workgroups = [widths.fold(1, u32::max), part.len() as u32];
         // SAFETY: The bytes fit, and the caller vouches for them.
         unsafe {
             (commands.device).cmd_update_buffer(commands.list, self.parameters.buffer, 0, &bytes);

@@ -77,13 +77,18 @@ impl Pipeline {
     /// # Safety
     ///
     /// The argument must be the address of parameters that keep the shader within its buffers.
-    pub(super) unsafe fn dispatch(&self, commands: &Commands, argument: u64, workgroups: u32) {
+    pub(super) unsafe fn dispatch(
+        &self,
+        commands: &Commands,
+        argument: u64,
+        [width, height]: [u32; 2],
+    ) {
         let (&Commands { device, list }, argument) = (commands, argument.to_le_bytes());
         // SAFETY: The caller vouches for it.
         unsafe {
             device.cmd_bind_pipeline(list, vk::PipelineBindPoint::COMPUTE, self.pipeline);
             device.cmd_push_constants(list, self.layout, Stage::COMPUTE, 0, &argument);
-            device.cmd_dispatch(list, workgroups, 1, 1);
+            device.cmd_dispatch(list, width, height, 1);
         }
         commands.barrier();
     }
