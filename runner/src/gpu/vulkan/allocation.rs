@@ -11,6 +11,7 @@ pub(super) struct Allocation {
     memory: vk::DeviceMemory,
     pub buffer: vk::Buffer,
     pub address: u64,
+    pub size: usize,
     /// Where the host finds it, if it does.
     pub mapping: Option<NonNull<u8>>,
 }
@@ -49,6 +50,7 @@ impl Allocation {
                 memory: vk::DeviceMemory::null(),
                 buffer: device.create_buffer(&wanted, None)?,
                 address: 0,
+                size,
                 mapping: None,
             };
             let needs = device.get_buffer_memory_requirements(made.buffer);

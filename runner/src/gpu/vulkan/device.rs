@@ -3,6 +3,7 @@
 use super::abilities::Abilities;
 use super::allocation::{Allocation, Place};
 use super::connection::Connection;
+use super::copies::Copies;
 use super::memory::Memory;
 use super::pipeline::{Pipeline, SLOTS};
 use super::queue::Commands;
@@ -30,6 +31,7 @@ const MOST_SLABS: u64 = 128;
 
 pub(super) struct Vulkan {
     shader: Arc<Shader>,
+    copies: Copies,
     connection: Arc<Connection>,
     kernel: Kernel,
     interpreted: Interpreted,
@@ -88,6 +90,7 @@ impl Vulkan {
         // SAFETY: The word is mapped, and no launch has started.
         unsafe { shader.complaint_word()?.write(0) };
         let opened = Self {
+            copies: Copies::new(&connection, &shader.memory)?,
             shader: Arc::new(shader),
             connection,
             kernel,
@@ -159,20 +162,21 @@ impl GpuDevice for Vulkan {
             writes.push((buffer.address, bytemuck::cast_slice(words)));
             buffers.push(buffer);
         }
-        memory.write(&writes)?;
+        self.copies.write(&writes)?;
         Ok(buffers)
     }
 
     fn staging(&self) -> Box<dyn Staging> {
-        Box::new(Vec::new())
+        self.copies.staging()
     }
 
     fn write(&self, buffer: &mut Buffer, offset: usize, bytes: &[u8]) -> Result<()> {
-        (self.shader.memory).write(&[(buffer.part(offset, bytes.len()), bytes)])
+        self.copies
+            .write(&[(buffer.part(offset, bytes.len()), bytes)])
     }
 
     fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        (self.shader.memory).read(buffer.part(offset, bytes.len()), bytes)
+        self.copies.read(buffer.part(offset, bytes.len()), bytes)
     }
 
     fn zero(&self, buffer: &mut Buffer, part: Range<usize>) -> Result<()> {

@@ -1,20 +1,15 @@
-//! Hands out a device's memory, and copies to and from it.
-//!
-//! Where the host shares the memory, a copy is a plain one. Elsewhere it passes through a staging
-//! buffer, on a queue of its own if the device has one.
+//! Hands out a device's memory, and zeroes it.
 
 use super::allocation::{Allocation, Place};
 use super::connection::Connection;
 use super::queue::Queue;
-use crate::gpu::device::{Buffer, Failure, Result};
+use crate::gpu::device::{Buffer, Result};
 use crate::threads::lock;
-use ash::vk;
 use range_alloc::RangeAllocator;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
-const STAGING_SIZE: usize = 16 << 20;
 /// A device may allow only 4,096 allocations, so inputs share blocks of at least this size.
 const INPUT_BLOCK_SIZE: usize = 16 << 20;
 /// The most that one command zeroes.
@@ -22,11 +17,9 @@ const FILL_SIZE: usize = 1 << 30;
 
 /// Every buffer holds on to this, and gives its place back when it is dropped.
 pub(super) struct Memory {
-    /// The queues come first, so that they end before the memory is freed.
+    /// It comes first, so that it ends before the memory is freed.
     pub computing: Queue,
-    copying: Option<Queue>,
     connection: Arc<Connection>,
-    staging: Mutex<Option<Allocation>>,
     /// By their addresses.
     blocks: Mutex<BTreeMap<u64, Block>>,
 }
@@ -42,18 +35,11 @@ struct Claim {
     addresses: Range<u64>,
 }
 
-/// A copy between a buffer and the staging buffer.
-type Transfer = (vk::Buffer, vk::Buffer, vk::BufferCopy);
-
 impl Memory {
     pub(super) fn new(connection: &Arc<Connection>) -> Result<Arc<Self>> {
-        let families = &connection.abilities.families;
-        let queue = |&family| Queue::new(connection, family);
         Ok(Arc::new(Self {
-            computing: queue(&families[0])?,
-            copying: families.get(1).map(queue).transpose()?,
+            computing: Queue::new(connection, connection.abilities.families[0])?,
             connection: connection.clone(),
-            staging: Mutex::default(),
             blocks: Mutex::default(),
         }))
     }
@@ -81,60 +67,6 @@ impl Memory {
             let free = Some(RangeAllocator::new(start..start + size as u64));
             blocks.insert(start, Block { allocation, free });
         }
-    }
-
-    /// Writes bytes at each address, where no launch may be looking.
-    pub(super) fn write(&self, pieces: &[(u64, &[u8])]) -> Result<()> {
-        let (mut staging, mut transfers, mut used) = (lock(&self.staging), Vec::new(), 0);
-        for &(address, bytes) in pieces {
-            let (target, offset) = self.find(address);
-            if let Some(mapping) = target.mapping {
-                // SAFETY: The piece lies within its buffer, and nothing else uses it.
-                unsafe {
-                    mapping
-                        .add(offset)
-                        .as_ptr()
-                        .copy_from(bytes.as_ptr(), bytes.len())
-                };
-                continue;
-            }
-            let (buffer, start) = self.staging(&mut staging)?;
-            for (offset, part) in (offset..)
-                .step_by(STAGING_SIZE)
-                .zip(bytes.chunks(STAGING_SIZE))
-            {
-                if used + part.len() > STAGING_SIZE {
-                    self.copy(&std::mem::take(&mut transfers))?;
-                    used = 0;
-                }
-                // SAFETY: The part fits, and no copy is under way.
-                unsafe { start.add(used).copy_from(part.as_ptr(), part.len()) };
-                transfers.push((buffer, target.buffer, region(used, offset, part.len())));
-                used += part.len();
-            }
-        }
-        self.copy(&transfers)
-    }
-
-    /// Reads what a launch that has ended left at an address.
-    pub(super) fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let (mut staging, (source, offset)) = (lock(&self.staging), self.find(address));
-        for (offset, part) in (offset..)
-            .step_by(STAGING_SIZE)
-            .zip(bytes.chunks_mut(STAGING_SIZE))
-        {
-            let start = match source.mapping {
-                Some(mapping) => mapping.as_ptr().wrapping_add(offset),
-                None => {
-                    let (buffer, start) = self.staging(&mut staging)?;
-                    self.copy(&[(source.buffer, buffer, region(offset, 0, part.len()))])?;
-                    start
-                }
-            };
-            // SAFETY: The part lies within the mapping, and nothing writes to it.
-            unsafe { start.copy_to(part.as_mut_ptr(), part.len()) };
-        }
-        Ok(())
     }
 
     /// Zeroes whole words, in their turn among the launches.
@@ -167,44 +99,6 @@ impl Memory {
             addresses: address..address + size as u64,
         };
         Buffer::new(address, size, claim)
-    }
-
-    fn staging(&self, kept: &mut Option<Allocation>) -> Result<(vk::Buffer, *mut u8)> {
-        let staging = match kept {
-            Some(staging) => staging,
-            none => none.insert(Allocation::new(
-                &self.connection,
-                STAGING_SIZE,
-                Place::Host,
-            )?),
-        };
-        Ok((
-            staging.buffer,
-            staging.mapping.ok_or(Failure::OutOfMemory)?.as_ptr(),
-        ))
-    }
-
-    fn copy(&self, transfers: &[Transfer]) -> Result<()> {
-        if transfers.is_empty() {
-            return Ok(());
-        }
-        let queue = self.copying.as_ref().unwrap_or(&self.computing);
-        // SAFETY: The regions lie within their buffers, which are borrowed until the copies have ended.
-        queue.wait_for(unsafe {
-            queue.submit(|commands| {
-                for &(from, to, region) in transfers {
-                    (commands.device).cmd_copy_buffer(commands.list, from, to, &[region]);
-                }
-            })
-        }?)
-    }
-}
-
-fn region(from: usize, to: usize, size: usize) -> vk::BufferCopy {
-    vk::BufferCopy {
-        src_offset: from as u64,
-        dst_offset: to as u64,
-        size: size as u64,
     }
 }
 

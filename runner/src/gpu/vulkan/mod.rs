@@ -1,12 +1,13 @@
 //! Runs the interpreter on Vulkan, whose loader is opened when it is first needed.
 //!
 //! This file lists the devices, and `abilities` says what each can do. `device` is one that has been
-//! opened: `connection` sets it up, `queue` submits commands, `memory` hands out and copies parts of
-//! each `allocation`, and `pipeline` holds the shader.
+//! opened: `connection` sets it up, `queue` submits commands, `memory` hands out parts of each
+//! `allocation`, `copies` fills and reads them, and `pipeline` holds the shader.
 
 mod abilities;
 mod allocation;
 mod connection;
+mod copies;
 mod device;
 mod memory;
 mod pipeline;
