@@ -7,8 +7,8 @@ use ash::vk::{self, MemoryPropertyFlags as Memory, QueueFlags};
 use std::ffi::CStr;
 
 const WARP: u32 = abi::HAL_WARP_SIZE;
-/// As many warps share a processor as under CUDA.
-const WARPS_PER_PROCESSOR: usize = 24;
+/// An H100 runs this many at once. With 24, a dispatch takes as long as with 32.
+const WARPS_PER_PROCESSOR: usize = 16;
 /// Memory that the host reads and writes as fast as its own.
 const HOST_MEMORY: Memory = Memory::from_raw(
     Memory::HOST_VISIBLE.as_raw() | Memory::HOST_COHERENT.as_raw() | Memory::HOST_CACHED.as_raw(),
