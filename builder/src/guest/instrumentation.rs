@@ -31,8 +31,9 @@ const ADDRESS: &str = "-Xclang -fsanitize=address -Xclang -fsanitize-address-use
 /// The library's own variables need no gaps.
 const ADDRESS_IN_LIBC: &str = "-mllvm -asan-globals=0 -mllvm -asan-stack=0";
 
-const EDGES: &str =
-    "-Xclang -fsanitize-coverage-type=3 -Xclang -fsanitize-coverage-inline-8bit-counters";
+/// The last flag keeps short branches from becoming selections, which have no edges.
+const EDGES: &str = "-Xclang -fsanitize-coverage-type=3
+    -Xclang -fsanitize-coverage-inline-8bit-counters -Xclang -fsanitize=fuzzer-no-link";
 /// Clang insists on noting something else too, and a flag for each function costs least.
 const COMPARISONS: &str = "-Xclang -fsanitize-coverage-trace-cmp
     -Xclang -fsanitize-coverage-type=1 -Xclang -fsanitize-coverage-inline-bool-flag

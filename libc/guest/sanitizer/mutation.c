@@ -24,7 +24,8 @@ enum kind {
     KIND_COUNT,
 };
 
-/* The new bytes come from the shared region, or else repeat the bytes of a word. */
+/* The new bytes come from the shared region, or else repeat the bytes of a word. For REPEAT_RANGE,
+ * the word is the size of the range. */
 struct change {
     size_t at, removed;
     struct span added;
@@ -44,6 +45,8 @@ static always_inline struct change choose(const struct input *input, enum kind k
     size_t at = below(state, input->size + 1), random = below(state, 1ull << 32);
     /* Most ranges are short. */
     size_t length = 1 + below(state, 2 << random % 8 >> random / 8 % 2);
+    /* A few are long enough to fill a program's buffers. */
+    length <<= random >> 16 & 15 ? 0 : 4;
     unsigned old = at < input->size ? input->bytes[at] : 0, byte = random >> 24;
     size_t inputs = CORPUS_FIELD(input_count), tokens = CORPUS_FIELD(token_count);
     bool takes_token = kind >= SET_TOKEN && tokens;
@@ -74,7 +77,9 @@ static always_inline struct change choose(const struct input *input, enum kind k
         at = byte % 4 ? at : 0;
         return (struct change){at, byte % 4 == 1 ? input->size : below(state, input->size - at)};
     case REPEAT_RANGE:
-        return (struct change){at, 0, {0, smaller(length, input->size - at)}};
+        length = smaller(length, input->size - at);
+        return (struct change){
+            at, 0, {0, length * (byte % 4 || length > 32 ? 1 : byte / 4)}, length};
     case SET_FROM_OTHER:
     case SET_TOKEN:
         return (struct change){at, part.size, part};
@@ -93,9 +98,10 @@ void __hal_mutate(struct input *input, hal_u64 state) {
         if (added != removed)
             __hal_raw_memmove(place + added, place + removed, input->size - change.at - removed);
         input->size += added - removed;
-        /* Moving the rest up has left a copy of its start behind. */
-        for (size_t index = 0; index < added && kind != REPEAT_RANGE; index++)
-            place[index] = change.added.offset
+        /* Moving the rest up has left the first copy of a repeated range behind. */
+        for (size_t index = kind == REPEAT_RANGE ? change.word : 0; index < added; index++)
+            place[index] = kind == REPEAT_RANGE ? place[index - change.word]
+                           : change.added.offset
                                ? region_byte(SHARED_REGION, change.added.offset + index)
                                : change.word >> index % 8 * 8;
     }
