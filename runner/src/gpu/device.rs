@@ -50,6 +50,11 @@ pub(super) trait GpuDevice: Send {
         usize::MAX
     }
 
+    /// How large a window may be made for jobs that need this many bytes.
+    fn widest_window(&self, _needed: usize) -> usize {
+        usize::MAX
+    }
+
     /// Allocates memory that is kept for long.
     fn reserve(&self, size: usize) -> Result<Buffer>;
 

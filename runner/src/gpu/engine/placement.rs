@@ -42,7 +42,7 @@ impl Engine<'_> {
             if contexts == 0 || cost * WARP > slab_room(self.device) {
                 return Ok(false);
             }
-            let largest = slab_room(self.device) / WARP;
+            let largest = (slab_room(self.device) / WARP).min(self.device.widest_window(cost));
             let size = generous_size.min(budget / contexts).min(largest);
             let window = self.bounds.widened(needs, size);
             match self.arenas[arena].shape(

@@ -147,6 +147,12 @@ impl GpuDevice for Vulkan {
         self.connection.abilities.largest_buffer as usize
     }
 
+    /// NVIDIA's driver takes 40 ms to allocate and free a gigabyte, and an integrated GPU takes it from
+    /// the host.
+    fn widest_window(&self, needed: usize) -> usize {
+        2 * needed
+    }
+
     fn reserve(&self, size: usize) -> Result<Buffer> {
         self.shader.memory.reserve(size)
     }
