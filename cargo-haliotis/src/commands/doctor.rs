@@ -45,11 +45,14 @@ pub fn doctor() -> Result<u8> {
     );
     let gpu_runs = show_gpus(&gpus);
     show_opencl();
-    show_vulkan();
+    let has_vulkan_gpu = show_vulkan();
 
     let verdict = match (can_build, gpu_builds, gpu_runs) {
         (false, ..) => "this machine cannot build runners yet",
         (true, true, true) => "this machine builds and runs for the CPU and the GPU",
+        _ if has_vulkan_gpu => {
+            "this machine builds and runs for the CPU, and with `--target vulkan` for the GPU"
+        }
         (true, true, false) => "this machine builds for the CPU and the GPU, and runs on the CPU",
         (true, false, _) => "this machine builds for the CPU only",
     };
@@ -103,7 +106,8 @@ fn show_opencl() {
     }
 }
 
-fn show_vulkan() {
+/// Returns whether a GPU among them can run jobs.
+fn show_vulkan() -> bool {
     let devices = haliotis_runner::vulkan_devices().unwrap_or_else(|reason| {
         let error = anyhow!(
             "{reason}; install `libvulkan1` and your GPU's driver, such as `mesa-vulkan-drivers`"
@@ -111,7 +115,7 @@ fn show_vulkan() {
         show("vulkan", "`--device vulkan`", Err(error));
         Vec::new()
     });
-    for device in devices {
+    for device in &devices {
         let label = format!("vulkan:{}", device.ordinal);
         let traits = if device.is_gpu { "a GPU" } else { "not a GPU" };
         show_device(
@@ -121,6 +125,7 @@ fn show_vulkan() {
             &device.lacks,
         );
     }
+    (devices.iter()).any(|device| device.is_gpu && device.lacks.is_empty())
 }
 
 fn show_device(label: &str, [name, driver]: [&str; 2], traits: &str, lacks: &[&str]) {

@@ -110,6 +110,9 @@ fn what_is_missing_is_named() {
     let doctor = |fault| ran(&mut with_fault(&place, fault, &format!("{TOOL:?} doctor"))).exits(0);
     let lack = "lacks 64-bit integers (shaderInt64)";
     doctor("").says("ok       vulkan:");
+    if haliotis_runner::gpus().is_empty() {
+        doctor("discrete").says("with `--target vulkan` for the GPU");
+    }
     doctor("poor").says("unfit    vulkan:0").says(lack);
     run(&place, "poor", "--device vulkan").exits(125).says(lack);
 
