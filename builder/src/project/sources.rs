@@ -74,11 +74,13 @@ pub fn listed(
 }
 
 /// The sources in any language below a folder, sorted, without hidden folders and those of build
-/// tools.
+/// tools, such as our own `--emit source`.
 fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let wanted = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "target" || name == "CMakeFiles")
+        let is_emitted = name.ends_with(".source") && entry.path().join("cpu/shared").is_dir();
+        let is_built = is_emitted || name == "target" || name == "CMakeFiles";
+        entry.depth() == 0 || !(name.starts_with('.') || is_built)
     };
     let mut sources = Vec::new();
     for entry in walkdir::WalkDir::new(folder)

@@ -64,6 +64,7 @@ fn emit_writes_each_stage_and_exec_runs_the_bundle() {
         place
             .tool("run --target cpu --name r -- -- -O")
             .exits(7)
+            .never_says("r.source")
             .stdout,
         "-O\n"
     );
