@@ -172,6 +172,12 @@ fn a_database_asks_for_checks_and_a_harness_cannot_read_past_its_input() {
 }
 
 #[test]
+fn a_frame_is_cleared_although_the_map_has_moved() {
+    let place = Place::with(&[("main.c", include_str!("moves_map.c"))]);
+    assert_eq!(place.output_of("--sanitize address"), "499\n4000\n");
+}
+
+#[test]
 fn the_macros_of_afl_are_given_to_a_source_that_has_no_fallback() {
     let persistent = r#"#include <stdio.h>
         __AFL_FUZZ_INIT();

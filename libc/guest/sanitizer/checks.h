@@ -2,8 +2,10 @@
  * source, and then inlines them, so they must suit every dialect of C. shadow.h explains the map.
  */
 
-extern signed char *__hal_shadow;
-extern unsigned long __hal_covered_start, __hal_covered_size;
+/* The map can move during any call, even one that the compiler has found to leave memory alone
+ * before it added the checks. */
+extern signed char *volatile __hal_shadow;
+extern volatile unsigned long __hal_covered_start, __hal_covered_size;
 
 void __hal_cover_stack(unsigned long address);
 void __hal_check_range(const void *start, unsigned long size, int is_write);
