@@ -30,11 +30,16 @@ hal_interpreter(const struct hal_parameters *restrict parameters) {
         return;
     hal_interpret(&s, hal_lane());
 
-    /* A driver that limits how often loops repeat lets none repeat once the limit is reached. */
-    hal_u32 passes = 0;
+    /* A driver that limits how often loops repeat lets none repeat once the limit is reached. The
+     * count is in memory, since a compiler may advance a variable before it knows of the next pass.
+     */
+    hal_u64 passes = 0;
+    hal_shared_write(hal_lane(), passes);
 #pragma unroll 1
-    while (++passes + hal_peek(&hal_launch_of(&s)->shape.block_bytes) < 2)
-        ;
+    do {
+        passes = hal_shared_read(hal_lane()) + 1;
+        hal_shared_write(hal_lane(), passes);
+    } while (passes + hal_peek(&hal_launch_of(&s)->shape.block_bytes) < 2);
     if (passes < 2)
         hal_atomic_max(parameters->complaint, HAL_CUTS_LOOPS);
 }

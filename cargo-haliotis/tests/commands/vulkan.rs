@@ -131,6 +131,28 @@ fn what_is_missing_is_named() {
 }
 
 #[test]
+fn a_loop_that_the_driver_cuts_short_never_changes_a_result() {
+    let source = r#"
+        #include <unistd.h>
+        static char block[1 << 16] = "a block";
+        int main(void) {
+            for (int count = 0; count < 30; count++)
+                write(1, block, sizeof block);
+        }"#;
+    let place = Place::with(&[("main.c", source)]);
+    let line = "run --target vulkan -- --count 8 --device vulkan --no-handover --no-snapshot";
+    let ran = place.tool(line);
+    match ran.status {
+        0 => assert_eq!(ran.stdout.len(), (8 * 30) << 16),
+        _ => {
+            _ = ran
+                .exits(125)
+                .says("its driver cut a loop of the shader short")
+        }
+    }
+}
+
+#[test]
 fn the_floating_point_of_the_shader_is_exact() {
     let place = Place::with(&[]);
     let sources =
