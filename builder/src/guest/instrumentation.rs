@@ -34,9 +34,9 @@ const ADDRESS_IN_LIBC: &str = "-mllvm -asan-globals=0 -mllvm -asan-stack=0";
 /// The last flag keeps short branches from becoming selections, which have no edges.
 const EDGES: &str = "-Xclang -fsanitize-coverage-type=3
     -Xclang -fsanitize-coverage-inline-8bit-counters -Xclang -fsanitize=fuzzer-no-link";
-/// Clang insists on noting something else too, and a flag for each function costs least.
-const COMPARISONS: &str = "-Xclang -fsanitize-coverage-trace-cmp
-    -Xclang -fsanitize-coverage-type=1 -Xclang -fsanitize-coverage-inline-bool-flag
+/// The loads tell where the bytes that a loop compares come from.
+const COMPARISONS: &str = "-Xclang -fsanitize-coverage-type=1
+    -Xclang -fsanitize-coverage-trace-cmp -Xclang -fsanitize-coverage-trace-loads
     -fno-builtin-memcmp -fno-builtin-bcmp -fno-builtin-strcmp -fno-builtin-strncmp -fno-builtin-strstr";
 
 /// What makes a unit's object differ from an ordinary one.

@@ -116,6 +116,33 @@ fn a_program_is_fuzzed_through_a_file_with_a_dictionary_and_the_queue_of_afl() {
 }
 
 #[test]
+fn keywords_fall_when_the_program_compares_them_in_a_loop_of_its_own() {
+    // Past eight bytes, a longer match is no new feature, so coverage alone would not lead there.
+    let program = r#"#include <stdio.h>
+        #include <stdlib.h>
+        static __attribute__((noinline)) const char *after(const char *text, const char *keyword) {
+            for (; *keyword; text++, keyword++)
+                if (*text != *keyword) return NULL;
+            return text;
+        }
+        static const char *volatile keywords[] = {"<!DECLARATION_OF_A_TYPE", "with-its-attributes"};
+        int main(void) {
+            char text[64] = "";
+            fread(text, 1, 63, stdin);
+            const char *rest = after(text, keywords[0]);
+            if (rest && after(rest, keywords[1])) abort();
+        }"#;
+    let place = Place::with(&[("p.c", program)]);
+    place
+        .tool("fuzz --target cpu p.c -- corpus -j 1 --halt --time 2m")
+        .exits(1);
+    assert_eq!(
+        files(&place, "crashes")[0].1,
+        b"<!DECLARATION_OF_A_TYPEwith-its-attributes"
+    );
+}
+
+#[test]
 fn a_gpu_fuzzes_beside_the_cores_from_stored_bundles() {
     let place = Place::with(&[("locks.c", LOCKS)]);
     let emulator = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/emulator/with");

@@ -1,15 +1,23 @@
 /* Writes the operands of a job's comparisons, for the fuzzer. Each is a byte for its size, and its
  * bytes. Clang calls the functions for numbers, and the linker wraps those of the library. */
 #include "runtime.h"
+#include <ctype.h>
 #include <string.h>
 
 #define LONGEST_OPERAND 32
 #define MOST_PAIRS 2048
 #define MOST_CASES 64
+#define REMEMBERED_LOADS 4
+
+extern char __heap_base[];
 
 /* A bit for each hash of a pair that has been written. */
 static hal_u64 seen[1024];
 static unsigned pairs;
+
+/* The addresses of the last bytes that the program has loaded. */
+static const unsigned char *loaded[REMEMBERED_LOADS];
+static unsigned loads;
 
 static never_inline void note(const void *left, size_t left_size, const void *right,
                               size_t right_size) {
@@ -37,10 +45,55 @@ static void note_numbers(hal_u64 left, hal_u64 right) {
         note(&left, size, &right, size);
 }
 
+void __sanitizer_cov_load1(const unsigned char *address) {
+    loaded[loads++ % REMEMBERED_LOADS] = address;
+}
+
+void __sanitizer_cov_load2(const void *address) {}
+void __sanitizer_cov_load4(const void *address) {}
+void __sanitizer_cov_load8(const void *address) {}
+void __sanitizer_cov_load16(const void *address) {}
+
+/* Where a byte with this value was last loaded from, or null. */
+static const unsigned char *source_of(hal_u64 value) {
+    for (unsigned age = 1; age <= smaller(loads, REMEMBERED_LOADS); age++) {
+        const unsigned char *address = loaded[(loads - age) % REMEMBERED_LOADS];
+        if (*address == value)
+            return address;
+    }
+    return NULL;
+}
+
+/* Many parsers compare a word with a keyword in a loop of their own. If these differing bytes come
+ * from such a loop, this notes both texts whole. A keyword is a short string in static data. */
+static void note_keyword(hal_u64 found, hal_u64 wanted) {
+    const unsigned char *keyword = wanted > ' ' && wanted <= '~' ? source_of(wanted) : NULL;
+    if ((uintptr_t)keyword < HAL_STACK_TOP || (const char *)keyword >= __heap_base)
+        return;
+    const unsigned char *word = source_of(found);
+    if (!word || found == wanted)
+        return;
+    size_t matched = 0;
+    for (; matched < LONGEST_OPERAND && isgraph(keyword[-1]) && keyword[-1] == word[-1]; matched++)
+        keyword--, word--;
+    size_t keyword_size = matched, word_size = matched;
+    while (keyword_size < LONGEST_OPERAND && isgraph(keyword[keyword_size]))
+        keyword_size++;
+    while (word_size < LONGEST_OPERAND && isalnum(word[word_size]))
+        word_size++;
+    if (!keyword[keyword_size])
+        note(word, word_size ?: 1, keyword, keyword_size);
+}
+
+static void note_variables(hal_u64 left, hal_u64 right) {
+    note_numbers(left, right);
+    note_keyword(left, right);
+}
+
 #define COMPARISON(size, type)                                                                     \
     void __sanitizer_cov_trace_cmp##size(type left, type right) {                                  \
-        note_numbers(left, right);                                                                 \
-        note_numbers(right, left);                                                                 \
+        note_variables(left, right);                                                               \
+        note_variables(right, left);                                                               \
     }                                                                                              \
     void __sanitizer_cov_trace_const_cmp##size(type constant, type value) {                        \
         note_numbers(value, constant);                                                             \
@@ -50,8 +103,6 @@ COMPARISON(1, uint8_t)
 COMPARISON(2, uint16_t)
 COMPARISON(4, uint32_t)
 COMPARISON(8, hal_u64)
-
-void __sanitizer_cov_bool_flag_init(bool *start, bool *end) {}
 
 /* The list holds the number of cases, their width, and their values. */
 void __sanitizer_cov_trace_switch(hal_u64 value, const hal_u64 *cases) {

@@ -23,8 +23,10 @@ static never_inline void make_input(void) {
     struct span parent = task == TRY
                              ? (struct span){start + 16, __hal_input_size(INT64_MAX) - start - 16}
                              : corpus_item(order >> 8);
-    /* Inputs grow slowly, since short ones run faster. */
-    size_t room = smaller(parent.size + parent.size / 2 + 64, CORPUS_FIELD(largest_size));
+    hal_u64 seed = __hal_input_word(start / 8 + 1);
+    size_t room = CORPUS_FIELD(largest_size);
+    if (task == TRY || !may_grow_much(seed))
+        room = smaller(room, parent.size + parent.size / 2 + 64);
     input = (struct input){NULL, parent.size, larger(room, parent.size)};
     if (!(input.bytes = __hal_raw_malloc(input.capacity + 8)))
         abort();
@@ -32,7 +34,7 @@ static never_inline void make_input(void) {
     for (size_t index = 0; index < (parent.size + 7) / 8; index++)
         ((hal_u64 *)input.bytes)[index] = region_word(region, parent.offset / 8 + index);
     if (task != TRY)
-        __hal_mutate(&input, __hal_input_word(start / 8 + 1));
+        __hal_mutate(&input, seed);
     if (task == SHOW) {
         __hal_emit_unchecked(HAL_STREAM_STDOUT, input.bytes, input.size);
         __hal_end(HAL_OUTCOME_EXIT, 0);

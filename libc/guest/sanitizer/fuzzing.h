@@ -37,6 +37,12 @@ static always_inline struct span corpus_item(hal_u64 index) {
     return (struct span){corpus_start() + (word >> 32), (uint32_t)word};
 }
 
+/* Inputs grow slowly, since short ones run faster. Only a few mutants may reach `--max-len` at
+ * once. */
+static always_inline bool may_grow_much(hal_u64 seed) {
+    return seed % 64 == 0;
+}
+
 /* Applies a few random changes. */
 void __hal_mutate(struct input *, hal_u64 seed);
 

@@ -41,12 +41,12 @@ static always_inline size_t below(hal_u64 *state, size_t bound) {
 }
 
 static always_inline struct change choose(const struct input *input, enum kind kind,
-                                          hal_u64 *state) {
+                                          bool grows_much, hal_u64 *state) {
     size_t at = below(state, input->size + 1), random = below(state, 1ull << 32);
     /* Most ranges are short. */
     size_t length = 1 + below(state, 2 << random % 8 >> random / 8 % 2);
     /* A few are long enough to fill a program's buffers. */
-    length <<= random >> 16 & 15 ? 0 : 4;
+    length <<= random >> 16 & (grows_much ? 1 : 15) ? 0 : 4;
     unsigned old = at < input->size ? input->bytes[at] : 0, byte = random >> 24;
     size_t inputs = CORPUS_FIELD(input_count), tokens = CORPUS_FIELD(token_count);
     bool takes_token = kind >= SET_TOKEN && tokens;
@@ -88,10 +88,11 @@ static always_inline struct change choose(const struct input *input, enum kind k
     }
 }
 
-void __hal_mutate(struct input *input, hal_u64 state) {
+void __hal_mutate(struct input *input, hal_u64 seed) {
+    hal_u64 state = seed;
     for (size_t count = 1 + below(&state, 1 << below(&state, 4)); count--;) {
         enum kind kind = below(&state, KIND_COUNT);
-        struct change change = choose(input, kind, &state);
+        struct change change = choose(input, kind, may_grow_much(seed), &state);
         size_t removed = smaller(change.removed, input->size - change.at);
         size_t added = smaller(change.added.size, input->capacity - input->size + removed);
         unsigned char *place = input->bytes + change.at;
